@@ -1,0 +1,7 @@
+workspace(name = "hlokit")
+
+load("//bazel:repos.bzl", "hlokit_offline_stubs", "hlokit_repositories")
+
+hlokit_offline_stubs()
+
+hlokit_repositories()

@@ -1,0 +1,102 @@
+#ifndef HLOKIT_HLO_IR_INSTRUCTION_H_
+#define HLOKIT_HLO_IR_INSTRUCTION_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
+#include "hlo/ir/attribute.h"
+#include "hlo/ir/literal.h"
+#include "hlo/ir/op.h"
+#include "hlo/ir/shape.h"
+
+namespace hlokit {
+
+// A place in the module's file, from 1:1.
+struct Location {
+  int32_t line = 1;
+  int32_t column = 1;
+};
+
+// One operation. It does not list its users: a pass sweeps its computation in order and keeps
+// what it learns in vectors indexed by index().
+class Instruction {
+ public:
+  Op op() const { return op_; }
+  // The op as HLO text spells it, for Op::kUnknown too.
+  std::string_view op_name() const;
+  const std::string& name() const { return name_; }
+  const Shape& shape() const { return shape_; }
+  void set_shape(Shape shape) { shape_ = std::move(shape); }
+
+  Computation* parent() const { return parent_; }
+  // The position in parent()->instructions().
+  int index() const { return index_; }
+  Location location() const { return location_; }
+  void set_location(Location location) { location_ = location; }
+  // A status whose message is `file:line:column: message`.
+  absl::Status Error(absl::StatusCode code, std::string_view message) const;
+
+  std::span<Instruction* const> operands() const { return operands_; }
+  Instruction* operand(int64_t i) const { return operands_[i]; }
+  int operand_count() const { return static_cast<int>(operands_.size()); }
+  void set_operand(int i, Instruction* operand) { operands_[i] = operand; }
+  void set_operands(std::span<Instruction* const> operands);
+
+  // For a parameter.
+  int parameter_number() const { return parameter_number_; }
+  // For a constant: its leaves, and the only one of an array constant.
+  std::span<const Literal> literals() const;
+  const Literal& literal() const { return literals().front(); }
+
+  std::span<const Attribute> attributes() const { return attributes_; }
+  std::span<const VerbatimAttribute> verbatim_attributes() const { return verbatim_attributes_; }
+  // Null if the attribute is absent.
+  const AttrValue* Find(Attr key) const;
+  Instruction& Set(Attr key, AttrValue value);
+  void Erase(Attr key);
+
+  // Typed access. An absent attribute reads as the fallback, false, empty or null.
+  int64_t integer(Attr key, int64_t fallback = 0) const;
+  bool flag(Attr key) const;
+  const Dims& dims(Attr key) const;
+  std::string_view text(Attr key) const;
+  Computation* callee(Attr key) const;
+  std::span<const SliceDim> slice() const;
+  std::span<const PadDim> padding() const;
+  std::span<const WindowDim> window() const;
+  const ConvolutionDims& convolution_dims() const;
+
+  // Every computation that an attribute names. A conditional's are in branch order.
+  absl::InlinedVector<Computation*, 2> callees() const;
+
+  // Whether it must be neither removed nor merged. True of whatever we do not model.
+  bool MayHaveSideEffects() const;
+
+ private:
+  friend class Computation;
+  Instruction(Op op, Shape shape) : op_(op), shape_(std::move(shape)) {}
+
+  Op op_;
+  int index_ = 0;
+  int parameter_number_ = -1;
+  Location location_;
+  Computation* parent_ = nullptr;
+  std::string name_;
+  Shape shape_;
+  absl::InlinedVector<Instruction*, 3> operands_;
+  std::vector<Attribute> attributes_;
+  std::vector<VerbatimAttribute> verbatim_attributes_;
+  std::shared_ptr<const std::vector<Literal>> literals_;  // Shared between clones.
+};
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_HLO_IR_INSTRUCTION_H_

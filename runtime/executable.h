@@ -1,0 +1,124 @@
+#ifndef HLOKIT_RUNTIME_EXECUTABLE_H_
+#define HLOKIT_RUNTIME_EXECUTABLE_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "hlo/ir/shape.h"
+
+namespace hlokit {
+
+// A GPU generation: 80 is sm_80.
+struct GpuArch {
+  int sm = 80;
+  bool operator==(const GpuArch&) const = default;
+};
+
+// Kernels that were compiled together.
+struct CodeUnit {
+  std::string ptx;
+  // Empty unless compiled for CUDA.
+  std::string cubin;
+  // The optimized NVPTX module as LLVM bitcode. Empty unless compiled for Host.
+  std::string bitcode;
+};
+
+// A kernel's parameters are pointers to global memory and nothing else. Its shared memory is
+// static. Grids and blocks are one-dimensional, except that a grid may have rows.
+struct Kernel {
+  std::string name;
+  int unit = 0;
+  std::array<int64_t, 2> blocks = {1, 1};
+  int threads_per_block = 1;
+};
+
+// A block of device memory. It starts at a multiple of kAllocationAlignment, and its size is
+// rounded up to one, so that an atomic update of a narrow element may touch its whole word.
+struct Allocation {
+  int64_t bytes = 0;
+  // If not empty, the allocation's contents. They are copied once, and no step writes them.
+  std::vector<std::byte> constant;
+};
+
+inline constexpr int64_t kAllocationAlignment = 256;
+
+// Where an array lives.
+struct BufferSlice {
+  int allocation = 0;
+  int64_t offset = 0;
+  int64_t bytes = 0;
+  bool operator==(const BufferSlice&) const = default;
+};
+
+// What a kernel promises about one argument; Host's memory check holds it to that.
+enum class Access : uint8_t {
+  kRead,    // Never written.
+  kWrite,   // Every byte is written exactly once, and none is read.
+  kUpdate,  // Holds a value already; any part may be read and written, without races.
+};
+
+struct LaunchStep {
+  struct Argument {
+    BufferSlice slice;
+    Access access = Access::kRead;
+  };
+  int kernel = 0;
+  std::vector<Argument> arguments;
+  // The instruction that the launch computes, for messages.
+  std::string label;
+};
+
+struct CopyStep {
+  BufferSlice from;
+  BufferSlice to;
+};
+
+struct ZeroStep {
+  BufferSlice slice;
+};
+
+struct Step;
+
+// Runs `condition`, and while that leaves the pred at `predicate` true, `body`.
+struct WhileStep {
+  std::vector<Step> condition;
+  BufferSlice predicate;
+  std::vector<Step> body;
+};
+
+// Runs one branch. `selector` holds a pred (true is branch 0) or an s32 (out of range is the last).
+struct ConditionalStep {
+  BufferSlice selector;
+  std::vector<std::vector<Step>> branches;
+};
+
+struct Step {
+  std::variant<LaunchStep, CopyStep, ZeroStep, WhileStep, ConditionalStep> action;
+};
+
+// An array that enters or leaves a run. In memory it follows its shape's layout.
+struct Binding {
+  Shape shape;
+  BufferSlice slice;
+};
+
+// All that a platform needs to run a compiled module. Plain data: it refers to no HLO.
+struct Executable {
+  std::string name;
+  GpuArch arch;
+  std::vector<CodeUnit> units;
+  std::vector<Kernel> kernels;
+  std::vector<Allocation> allocations;
+  // The leaves of the entry's parameters and of its result, in order.
+  std::vector<Binding> parameters;
+  std::vector<Binding> results;
+  std::vector<Step> steps;
+};
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_RUNTIME_EXECUTABLE_H_

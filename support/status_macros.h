@@ -1,0 +1,33 @@
+#ifndef HLOKIT_SUPPORT_STATUS_MACROS_H_
+#define HLOKIT_SUPPORT_STATUS_MACROS_H_
+
+// A status code says whose fault an error is, and the tools turn it into an exit code:
+//
+//   InvalidArgument, NotFound, PermissionDenied    bad flags or bad input          exit 1
+//   Unimplemented, Unavailable, ResourceExhausted  valid input we cannot run here  exit 3
+
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+#define HLOKIT_RETURN_IF_ERROR(expression)                                \
+  do {                                                                    \
+    if (absl::Status hlokit_status = (expression); !hlokit_status.ok()) { \
+      return hlokit_status;                                               \
+    }                                                                     \
+  } while (false)
+
+// HLOKIT_ASSIGN_OR_RETURN(Shape shape, ParseShape(text));
+#define HLOKIT_ASSIGN_OR_RETURN(target, ...) \
+  HLOKIT_ASSIGN_OR_RETURN_VIA(HLOKIT_JOIN(hlokit_result_, __LINE__), target, __VA_ARGS__)
+
+#define HLOKIT_ASSIGN_OR_RETURN_VIA(result, target, ...) \
+  auto result = (__VA_ARGS__);                           \
+  if (!(result).ok()) return std::move(result).status(); \
+  target = *std::move(result)  // NOLINT(bugprone-macro-parentheses): it may be a declaration.
+
+#define HLOKIT_JOIN(a, b) HLOKIT_JOIN_EXPANDED(a, b)
+#define HLOKIT_JOIN_EXPANDED(a, b) a##b
+
+#endif  // HLOKIT_SUPPORT_STATUS_MACROS_H_
