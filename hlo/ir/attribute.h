@@ -29,6 +29,9 @@ enum class Attr : uint8_t {
   kK,
   kDelta,
   kFeatureIndex,
+  kChannelId,
+  kInferredDimension,
+  kCrossProgramPrefetchIndex,
   // bool
   kIndicesAreSorted,
   kUniqueIndices,
@@ -38,6 +41,9 @@ enum class Attr : uint8_t {
   kLeftSide,
   kUnitDiagonal,
   kCustomCallHasSideEffect,
+  kIsComposite,
+  kConstrainLayout,
+  kUseGlobalDeviceIds,
   // Dims
   kDimensions,
   kDynamicSliceSizes,
@@ -65,6 +71,7 @@ enum class Attr : uint8_t {
   kFftType,
   kDistribution,
   kAlgorithm,
+  kApiVersion,
   kCustomCallTarget,
   // std::string: verbatim text that says nothing about the values computed.
   kMetadata,
@@ -72,6 +79,15 @@ enum class Attr : uint8_t {
   kFrontendAttributes,
   kBackendConfig,
   kOperandPrecision,
+  kResultAccuracy,
+  kStatistics,
+  kOrigin,
+  kParameterReplication,
+  // std::string: verbatim text on buffers and devices.
+  kOutputToOperandAliasing,
+  kOperandLayoutConstraints,
+  kReplicaGroups,
+  kSourceTargetPairs,
   // Computation*
   kToApply,
   kCalls,
@@ -147,6 +163,9 @@ struct Attribute {
 struct VerbatimAttribute {
   std::string name;
   std::string text;
+  // What words in the text name. These stay alive, and are ordered before the attribute's owner.
+  std::vector<Computation*> computations;
+  std::vector<Instruction*> instructions;
   bool operator==(const VerbatimAttribute&) const = default;
 };
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/literal.h"
@@ -18,6 +19,8 @@
 #include "hlo/ir/shape.h"
 
 namespace hlokit {
+
+class Constant;
 
 // A place in the module's file, from 1:1.
 struct Location {
@@ -32,6 +35,7 @@ class Instruction {
   Op op() const { return op_; }
   // The op as HLO text spells it, for Op::kUnknown too.
   std::string_view op_name() const;
+  // Unique in its computation. Text may use one name in several computations.
   const std::string& name() const { return name_; }
   const Shape& shape() const { return shape_; }
   void set_shape(Shape shape) { shape_ = std::move(shape); }
@@ -55,6 +59,10 @@ class Instruction {
   // For a constant: its leaves, and the only one of an array constant.
   std::span<const Literal> literals() const;
   const Literal& literal() const { return literals().front(); }
+  // Whether the input said `{...}`, so that literals() holds values that we made up.
+  bool is_elided() const;
+  const Constant& constant() const { return *constant_; }
+  void set_constant(std::shared_ptr<const Constant> constant) { constant_ = std::move(constant); }
 
   std::span<const Attribute> attributes() const { return attributes_; }
   std::span<const VerbatimAttribute> verbatim_attributes() const { return verbatim_attributes_; }
@@ -62,6 +70,7 @@ class Instruction {
   const AttrValue* Find(Attr key) const;
   Instruction& Set(Attr key, AttrValue value);
   void Erase(Attr key);
+  void AddVerbatimAttribute(VerbatimAttribute attribute);
 
   // Typed access. An absent attribute reads as the fallback, false, empty or null.
   int64_t integer(Attr key, int64_t fallback = 0) const;
@@ -76,8 +85,26 @@ class Instruction {
 
   // Every computation that an attribute names. A conditional's are in branch order.
   absl::InlinedVector<Computation*, 2> callees() const;
+  void ReplaceCallees(absl::FunctionRef<Computation*(Computation*)> replacement);
+  // What must come first and stay alive without being an operand: control predecessors, and
+  // instructions that verbatim attributes name.
+  absl::InlinedVector<Instruction*, 2> predecessors() const;
 
+  // What we carry along without understanding it.
+  struct Unmodelled {
+    std::string op_name;  // For Op::kUnknown.
+    // If the parentheses held more than a list of operands: the text before each, and after all.
+    std::vector<std::string> text_around_operands;
+    std::string proto_fields;  // In wire format.
+  };
+  // Null if there is nothing.
+  const Unmodelled* unmodelled() const { return unmodelled_.get(); }
+  void set_unmodelled(Unmodelled unmodelled);
+
+  // Whether it has an op, an attribute or a proto field that we do not model.
+  bool IsOpaque() const { return unmodelled_ != nullptr || !verbatim_attributes_.empty(); }
   // Whether it must be neither removed nor merged. True of whatever we do not model.
+  // Cost: linear in the computations that it reaches.
   bool MayHaveSideEffects() const;
 
  private:
@@ -94,7 +121,9 @@ class Instruction {
   absl::InlinedVector<Instruction*, 3> operands_;
   std::vector<Attribute> attributes_;
   std::vector<VerbatimAttribute> verbatim_attributes_;
-  std::shared_ptr<const std::vector<Literal>> literals_;  // Shared between clones.
+  // Shared between clones.
+  std::shared_ptr<const Constant> constant_;
+  std::shared_ptr<const Unmodelled> unmodelled_;
 };
 
 }  // namespace hlokit

@@ -31,7 +31,8 @@ class Literal {
   // The low BitWidth(type()) bits of element `i`. Not for complex types.
   uint64_t GetBits(int64_t i) const;
   void SetBits(int64_t i, uint64_t bits);
-  // Integers and pred, extended by their signedness. Setting wraps.
+  // Integers and pred, extended by their signedness. Setting wraps; a pred is true unless
+  // its low byte is 0.
   int64_t GetInteger(int64_t i) const;
   void SetInteger(int64_t i, int64_t value);
   // Floats. Setting rounds to nearest.

@@ -14,6 +14,12 @@ namespace hlokit {
 // Sizes, indices or dimension numbers, one per dimension.
 using Dims = absl::InlinedVector<int64_t, 4>;
 
+// Readers refuse shapes beyond these limits, so recursing over a shape is safe, and no count of
+// elements or bits overflows.
+inline constexpr int kMaxRank = 64;
+inline constexpr int kMaxTupleDepth = 64;
+inline constexpr int64_t kMaxElements = int64_t{1} << 54;
+
 // How an array lies in memory: `{1,0:T(8,128)E(4)S(5)}`.
 struct Layout {
   Dims minor_to_major;
@@ -36,6 +42,8 @@ class Shape {
   static Shape Array(ElementType type, std::span<const int64_t> dims, Layout layout);
   static Shape Tuple(std::vector<Shape> elements);
   static Shape Token();
+  // A value that we cannot look into, which prints as `spelling`.
+  static Shape Opaque(std::string spelling = "opaque[]");
 
   ElementType type() const { return type_; }
   bool is_array() const { return type_ < ElementType::kTuple; }
@@ -53,6 +61,10 @@ class Shape {
   int storage_bits() const;
   // The same dimensions and order with another element type, unpacked unless equally wide.
   Shape WithType(ElementType type) const;
+  // Whether dimension `i` is `<=n` or `?`, and whether it is `?`, which reports the size 0.
+  bool is_dynamic_dim(int i) const { return ((dynamic_dims_ >> i) & 1) != 0; }
+  bool is_unbounded_dim(int i) const { return ((unbounded_dims_ >> i) & 1) != 0; }
+  void MarkDynamic(int i, bool unbounded = false);
 
   // Tuples.
   const std::vector<Shape>& elements() const { return elements_; }
@@ -64,16 +76,21 @@ class Shape {
   int64_t byte_size() const;
   // Whether any leaf has a dynamic dimension.
   bool is_dynamic() const;
+  bool is_unbounded() const;
 
   // `f32[2,3]{1,0}`, and `f32[2,3]`.
   std::string ToString() const;
   std::string ToStringWithoutLayout() const;
+  void AppendTo(std::string& out, bool with_layout) const;
 
   bool operator==(const Shape&) const = default;
+  // A dynamic dimension counts as its bound.
   bool EqualsIgnoringLayout(const Shape& other) const;
 
  private:
   ElementType type_ = ElementType::kTuple;
+  uint64_t dynamic_dims_ = 0;
+  uint64_t unbounded_dims_ = 0;
   Dims dims_;
   Layout layout_;
   std::vector<Shape> elements_;
