@@ -1,0 +1,51 @@
+#ifndef HLOKIT_EMITTERS_KERNEL_COMPILER_H_
+#define HLOKIT_EMITTERS_KERNEL_COMPILER_H_
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "runtime/executable.h"
+#include "xla_passes/plan/kernel_plan.h"
+
+namespace hlokit {
+
+struct NamedKernel {
+  // Letters, digits and underscores, starting with a letter; unique in the unit.
+  std::string name;
+  const KernelPlan* plan = nullptr;
+};
+
+// Compilation stops after the last stage that something here asks for.
+struct KernelCompileOptions {
+  GpuArch arch;
+  bool mlir_text = false;
+  bool llvm_text = false;
+  bool bitcode = false;
+  bool ptx = false;
+  // Implies `ptx`.
+  bool cubin = false;
+  // Runs the MLIR and LLVM verifiers, which only a fault of ours can trip.
+  bool verify = false;
+};
+
+struct CompiledKernels {
+  CodeUnit unit;
+  std::string mlir_text;
+  std::string llvm_text;
+  // Wall time of each stage.
+  absl::Duration mlir_time, llvm_time, ptx_time, cubin_time;
+};
+
+// OK for the targets we compile for; otherwise InvalidArgument, listing them.
+absl::Status CheckArch(GpuArch arch);
+
+// Takes kernels through MLIR, LLVM and PTX to one cubin. Thread-safe; same input, same bytes.
+absl::StatusOr<CompiledKernels> CompileKernels(std::span<const NamedKernel> kernels,
+                                               const KernelCompileOptions& options);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_EMITTERS_KERNEL_COMPILER_H_

@@ -1,0 +1,124 @@
+#ifndef HLOKIT_XLA_PASSES_PLAN_KERNEL_PLAN_H_
+#define HLOKIT_XLA_PASSES_PLAN_KERNEL_PLAN_H_
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "xla_passes/plan/body.h"
+
+namespace hlokit {
+
+inline constexpr int kWarpSize = 32;
+
+// One thread a point. The body's variable is the point.
+struct LoopSchedule {
+  int64_t points = 0;
+};
+
+// `threads_per_point` threads share each point, and the iterations of its cooperative loops. The
+// body's variable is the point. Consecutive threads take `adjacent_points` different points before
+// they return to the first, which is what makes their loads contiguous:
+//
+//                  threads_per_point   adjacent_points
+//   row            32 and more         1
+//   multi-row      2 to 16             1
+//   column         any                 32
+//   small column   any                 2 to 16
+//
+// Both are powers of two, and their product divides the block.
+struct ReductionSchedule {
+  int64_t points = 0;
+  int threads_per_point = 1;
+  int adjacent_points = 1;
+};
+
+// A block fills tiles in shared memory along the input's minor dimension, then drains them along
+// the output's. Both bodies have the variables (batch, row, column, depth). `fill` runs along the
+// rows, `lanes` at a time, so that its row variable counts groups of `lanes`; its results are
+// `lanes` elements for each tile. The part's body does the same along the columns and takes them as
+// kStaged nodes.
+struct TransposeSchedule {
+  int64_t batches = 1;
+  int64_t rows = 1;
+  int64_t columns = 1;
+  // A short minor dimension that stays minor.
+  int depth = 1;
+  int tile_size = kWarpSize;
+  int lanes = 1;
+  Body fill;
+};
+
+// The body's variables are (update, element of its window). Its results are whether the window is
+// inside, the offset, and one element for each target.
+struct ScatterSchedule {
+  enum class Mode : uint8_t {
+    kUnique,  // No two threads meet: load, combine, store.
+    kAtomic,  // An atomic operation, or a compare-and-swap loop.
+    kSorted,  // A thread combines its run of updates while they hit one offset, then as kAtomic.
+    kSerial,  // No atomic operation is wide enough, so one thread does it all.
+  };
+
+  Mode mode = Mode::kAtomic;
+  int64_t updates = 0;
+  int64_t window = 0;
+  // How many consecutive updates a thread takes.
+  int64_t run = 1;
+  const Computation* combiner = nullptr;
+  // Argument numbers.
+  std::vector<int> targets;
+};
+
+using Schedule = std::variant<LoopSchedule, ReductionSchedule, TransposeSchedule, ScatterSchedule>;
+
+// One iteration space of a kernel, run by blocks of its own.
+struct Part {
+  Schedule schedule;
+  Body body;
+  int64_t blocks = 1;
+};
+
+// One element of `instruction`. The body's variable is the element's offset.
+struct Function {
+  const Instruction* instruction = nullptr;
+  Body body;
+  // The arguments that it and its callees load.
+  std::vector<int> arguments;
+};
+
+struct KernelArgument {
+  enum class Use : uint8_t {
+    kRead,
+    kWrite,   // Every byte once, and nothing is read.
+    kUpdate,  // Anything else.
+  };
+
+  // In FusionPlan::buffers.
+  int buffer = 0;
+  Use use = Use::kRead;
+  ElementType type = ElementType::kPred;
+  int storage_bits = 8;
+};
+
+// One launch. Its parameters are pointers to its arguments, each aligned to 16 bytes.
+struct KernelPlan {
+  std::vector<KernelArgument> arguments;
+  int threads_per_block = 1;
+  // 32 where that provably holds every index, else 64.
+  int index_bits = 32;
+  std::vector<Part> parts;
+  // A function calls only later ones.
+  std::vector<Function> functions;
+  // Only under InlinePolicy::kAlways: every call is replaced by a copy of its function.
+  bool expand_calls = false;
+
+  int64_t blocks() const;
+};
+
+// Equal for two kernels only if the same code and launch serve both.
+std::string KernelKey(const KernelPlan& kernel);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_XLA_PASSES_PLAN_KERNEL_PLAN_H_
