@@ -1,0 +1,254 @@
+#include "hlo/eval/operation.h"
+
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/log/log.h"
+#include "absl/status/statusor.h"
+#include "hlo/eval/contraction.h"
+#include "hlo/eval/data_movement.h"
+#include "hlo/eval/elementwise.h"
+#include "hlo/eval/fft.h"
+#include "hlo/eval/gather_scatter.h"
+#include "hlo/eval/linear_algebra.h"
+#include "hlo/eval/random.h"
+#include "hlo/eval/reduction.h"
+#include "hlo/eval/single_device.h"
+#include "hlo/eval/sort.h"
+#include "hlo/eval/value.h"
+#include "hlo/ir/attribute.h"
+#include "hlo/ir/computation.h"
+#include "hlo/ir/instruction.h"
+#include "hlo/ir/literal.h"
+#include "hlo/ir/op.h"
+#include "hlo/ir/shape.h"
+#include "support/status_macros.h"
+
+namespace hlokit::eval {
+namespace {
+
+using Literals = std::span<const Literal* const>;
+
+Value Zeros(const Shape& shape) {
+  Value value;
+  for (const Shape* leaf : shape.leaves()) value.emplace_back(Literal(*leaf));
+  return value;
+}
+
+Value Leading(Value leaves, const Shape& shape) {
+  leaves.erase(leaves.begin() + shape.leaf_count(), leaves.end());
+  return leaves;
+}
+
+Value Select(const Instruction& instruction, const Value& leaves) {
+  const std::span<const Leaf> element = TupleElement<Leaf>(instruction, leaves);
+  return Value(element.begin(), element.end());
+}
+
+// The destination, the source and a context that nothing reads.
+Value CopyStart(const Instruction& instruction, const Value& source) {
+  const Value context = Zeros(instruction.shape().elements().back());
+  Value value;
+  for (const Value* part : {&source, &source, &context}) {
+    value.insert(value.end(), part->begin(), part->end());
+  }
+  return value;
+}
+
+Value ScatterInPlace(const Instruction& scatter, Value& leaves, Literals in, Context& context) {
+  const size_t count = in.size() / 2;
+  std::vector<Literal> targets;
+  for (size_t i = 0; i < count; ++i) targets.push_back(std::move(leaves[i]).Take());
+  return Own(Scatter(scatter, std::move(targets), *in[count], in.last(count),
+                     context.Prepare(*scatter.callee(Attr::kToApply))));
+}
+
+// `leaves` are those of all operands, and `in` points to them.
+Value Dispatch(const Instruction& instruction, Value& leaves, Literals in, Context& context) {
+  const Shape& shape = instruction.shape();
+  const auto callee = [&](Attr key) -> ScalarComputation& {
+    return context.Prepare(*instruction.callee(key));
+  };
+  switch (instruction.op()) {
+    case Op::kAbs:
+    case Op::kAcos:
+    case Op::kAcosh:
+    case Op::kAsin:
+    case Op::kAsinh:
+    case Op::kAtanh:
+    case Op::kCbrt:
+    case Op::kCeil:
+    case Op::kConvert:
+    case Op::kCosh:
+    case Op::kCosine:
+    case Op::kCountLeadingZeros:
+    case Op::kErf:
+    case Op::kExponential:
+    case Op::kExponentialMinusOne:
+    case Op::kFloor:
+    case Op::kImag:
+    case Op::kIsFinite:
+    case Op::kLog:
+    case Op::kLogPlusOne:
+    case Op::kLogistic:
+    case Op::kNegate:
+    case Op::kNot:
+    case Op::kPopcnt:
+    case Op::kReal:
+    case Op::kReducePrecision:
+    case Op::kRoundNearestAfz:
+    case Op::kRoundNearestEven:
+    case Op::kRsqrt:
+    case Op::kSign:
+    case Op::kSine:
+    case Op::kSinh:
+    case Op::kSqrt:
+    case Op::kTan:
+    case Op::kTanh:
+    case Op::kAdd:
+    case Op::kAnd:
+    case Op::kAtan2:
+    case Op::kCompare:
+    case Op::kComplex:
+    case Op::kDivide:
+    case Op::kMaximum:
+    case Op::kMinimum:
+    case Op::kMulhi:
+    case Op::kMultiply:
+    case Op::kOr:
+    case Op::kPower:
+    case Op::kRemainder:
+    case Op::kShiftLeft:
+    case Op::kShiftRightArithmetic:
+    case Op::kShiftRightLogical:
+    case Op::kStochasticConvert:
+    case Op::kSubtract:
+    case Op::kXor:
+    case Op::kClamp:
+    case Op::kSelect:
+      return Own(Elementwise(instruction, in));
+
+    case Op::kConstant:
+      return Borrow(instruction.literals());
+    case Op::kIota:
+      return Own(Iota(instruction));
+
+    case Op::kBitcast:
+      return shape.is_array() ? Own(Bitcast(instruction, *in[0])) : std::move(leaves);
+    case Op::kBitcastConvert:
+      return Own(BitcastConvert(*in[0], shape));
+    case Op::kBroadcast:
+      return Own(Broadcast(instruction, *in[0]));
+    case Op::kConcatenate:
+      return Own(Concatenate(instruction, in));
+    case Op::kDynamicSlice:
+      return Own(DynamicSlice(instruction, *in[0], in.subspan(1)));
+    case Op::kDynamicUpdateSlice:
+      return Own(DynamicUpdateSlice(std::move(leaves[0]).Take(), *in[1], in.subspan(2)));
+    case Op::kGather:
+      return Own(Gather(instruction, *in[0], *in[1]));
+    case Op::kPad:
+      return Own(Pad(instruction, *in[0], *in[1]));
+    case Op::kReshape:
+      return Own(Reshape(*in[0], shape));
+    case Op::kReverse:
+      return Own(Reverse(instruction, *in[0]));
+    case Op::kSlice:
+      return Own(Slice(instruction, *in[0]));
+    case Op::kTranspose:
+      return Own(Transpose(*in[0], instruction.dims(Attr::kDimensions)));
+
+    case Op::kConvolution:
+      return Own(Convolution(instruction, *in[0], *in[1]));
+    case Op::kDot:
+      return Own(Dot(instruction, *in[0], *in[1]));
+    case Op::kMap:
+      return Own(Map(instruction, in, callee(Attr::kToApply)));
+    case Op::kReduce:
+      return Own(Reduce(instruction, in, callee(Attr::kToApply)));
+    case Op::kReduceWindow:
+      return Own(ReduceWindow(instruction, in, callee(Attr::kToApply)));
+    case Op::kScatter:
+      return ScatterInPlace(instruction, leaves, in, context);
+    case Op::kSelectAndScatter:
+      return Own(SelectAndScatter(instruction, in, callee(Attr::kSelect), callee(Attr::kScatter)));
+
+    case Op::kCholesky:
+      return Own(Cholesky(instruction, *in[0]));
+    case Op::kFft:
+      return Own(Fft(instruction, *in[0]));
+    case Op::kRng:
+      return Own(Rng(instruction, *in[0], *in[1], context.NextDraw()));
+    case Op::kRngBitGenerator:
+      return Own(RngBitGenerator(instruction, *in[0]));
+    case Op::kRngGetAndUpdateState:
+      return Own(RngGetAndUpdateState(instruction, context.NextDraw()));
+    case Op::kSort:
+      return Own(Sort(instruction, in, callee(Attr::kToApply)));
+    case Op::kTopk:
+      return Own(TopK(shape, *in[0],
+                      !instruction.Find(Attr::kLargest) || instruction.flag(Attr::kLargest)));
+    case Op::kTriangularSolve:
+      return Own(TriangularSolve(instruction, *in[0], *in[1]));
+
+    case Op::kAddDependency:
+    case Op::kCopy:
+    case Op::kCopyDone:
+    case Op::kOptBarrier:
+    case Op::kParameter:
+    case Op::kTuple:
+      return Leading(std::move(leaves), shape);
+    case Op::kCopyStart:
+      return CopyStart(instruction, leaves);
+    case Op::kGetTupleElement:
+      return Select(instruction, leaves);
+    case Op::kCustomCall:
+      return IsAnnotation(instruction) ? Leading(std::move(leaves), shape)
+                                       : Own(TopK(shape, *in[0], /*largest=*/true));
+
+    case Op::kAllGather:
+    case Op::kAllReduce:
+    case Op::kAllToAll:
+    case Op::kCollectiveBroadcast:
+    case Op::kCollectivePermute:
+    case Op::kReduceScatter:
+      return ReceivesNothing(instruction) ? Zeros(shape) : std::move(leaves);
+    case Op::kAfterAll:
+    case Op::kPartitionId:
+    case Op::kReplicaId:
+      return Zeros(shape);
+
+    case Op::kCall:
+    case Op::kConditional:
+    case Op::kFusion:
+    case Op::kWhile:
+    case Op::kUnknown:
+      break;
+  }
+  LOG(FATAL) << "cannot apply " << instruction.op_name();
+}
+
+}  // namespace
+
+bool IsControlFlow(Op op) {
+  return op == Op::kCall || op == Op::kConditional || op == Op::kFusion || op == Op::kWhile;
+}
+
+absl::StatusOr<Value> Apply(const Instruction& instruction, std::vector<Value> operands,
+                            Context& context) {
+  Value leaves;
+  absl::InlinedVector<const Literal*, 4> literals;
+  for (Value& operand : operands) {
+    for (Leaf& leaf : operand) literals.push_back(&*leaves.emplace_back(std::move(leaf)));
+  }
+  Value result = Dispatch(instruction, leaves, literals, context);
+  for (const Computation* callee : instruction.callees()) {
+    HLOKIT_RETURN_IF_ERROR(context.Prepare(*callee).status());
+  }
+  return result;
+}
+
+}  // namespace hlokit::eval

@@ -1,0 +1,192 @@
+#include "hlo/eval/reduction.h"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "hlo/eval/data_movement.h"
+#include "hlo/eval/index_space.h"
+#include "hlo/eval/scalar.h"
+#include "hlo/eval/scalar_computation.h"
+#include "hlo/ir/attribute.h"
+#include "hlo/ir/computation.h"
+#include "hlo/ir/element_type.h"
+#include "hlo/ir/instruction.h"
+#include "hlo/ir/literal.h"
+#include "hlo/ir/op.h"
+#include "hlo/ir/shape.h"
+
+namespace hlokit::eval {
+namespace {
+
+// The longest run that is folded from left to right.
+constexpr size_t kRunLength = 32;
+
+bool IsFloatSum(const Computation& reducer) {
+  const Instruction& root = *reducer.root();
+  return root.op() == Op::kAdd && IsFloat(root.shape().type()) &&
+         std::ranges::is_permutation(root.operands(), reducer.parameters());
+}
+
+// Reduces chosen elements of the inputs, for one element of the results after another.
+class Reduction {
+ public:
+  Reduction(const Shape& shape, std::span<const Literal* const> operands,
+            ScalarComputation& reducer)
+      : count_(operands.size() / 2),
+        inputs_(ReadersOf(operands.first(count_))),
+        reducer_(reducer),
+        is_float_sum_(IsFloatSum(reducer.computation())),
+        arguments_(2 * count_) {
+    for (const Literal* initial : operands.last(count_)) initial_.push_back(Reader(*initial)[0]);
+    for (const Shape* leaf : shape.leaves()) results_.emplace_back(*leaf);
+  }
+
+  // The next result reduces the elements at `base` plus each of `offsets`.
+  void Append(int64_t base, DimSpan offsets) {
+    const Scalars total = is_float_sum_ ? Sum(base, offsets) : Fold(initial_, base, offsets);
+    for (size_t i = 0; i < count_; ++i) Writer(results_[i]).Set(next_, total[i]);
+    ++next_;
+  }
+
+  const Dims& result_dims() const { return results_[0].shape().dims(); }
+  std::vector<Literal> Finish() && { return std::move(results_); }
+
+ private:
+  // One scalar for each input.
+  using Scalars = absl::InlinedVector<Scalar, 4>;
+
+  Scalars Sum(int64_t base, DimSpan offsets) const {
+    const ElementType type = results_[0].type();
+    double sum = ToReal(type, initial_[0]);
+    for (const int64_t offset : offsets) sum += ToReal(type, inputs_[0][base + offset]);
+    return {FromReal(type, sum)};
+  }
+
+  Scalars Fold(Scalars first, int64_t base, DimSpan offsets) {
+    if (offsets.size() > kRunLength) {
+      const size_t middle = offsets.size() / 2;
+      Scalars pivot;
+      for (const Reader& input : inputs_) pivot.push_back(input[base + offsets[middle]]);
+      Scalars left = Fold(std::move(first), base, offsets.first(middle));
+      const Scalars right = Fold(std::move(pivot), base, offsets.subspan(middle + 1));
+      std::ranges::copy(right, std::ranges::copy(left, arguments_.begin()).out);
+      reducer_.Call(arguments_, left);
+      return left;
+    }
+    for (const int64_t offset : offsets) {
+      for (size_t i = 0; i < count_; ++i) {
+        arguments_[i] = first[i];
+        arguments_[count_ + i] = inputs_[i][base + offset];
+      }
+      reducer_.Call(arguments_, first);
+    }
+    return first;
+  }
+
+  size_t count_;
+  std::vector<Reader> inputs_;
+  ScalarComputation& reducer_;
+  bool is_float_sum_;
+  std::vector<Scalar> arguments_;
+  Scalars initial_;
+  std::vector<Literal> results_;
+  int64_t next_ = 0;
+};
+
+// Calls visit(positions) for each index below `output_dims`, with the positions of the operand's
+// elements under its window, in row-major order.
+template <typename Visit>
+void ForEachWindow(std::span<const WindowDim> window, DimSpan operand_dims, DimSpan output_dims,
+                   Visit visit) {
+  std::vector<int64_t> positions;
+  std::vector<int64_t> outer;
+  ForEachIndex(output_dims, [&](DimSpan output) {
+    positions.assign(1, 0);
+    for (size_t d = 0; d < window.size(); ++d) {
+      outer.swap(positions);
+      positions.clear();
+      for (const int64_t position : outer) {
+        for (int64_t tap = 0; tap < window[d].size; ++tap) {
+          const std::optional<int64_t> at = UnderWindow(window[d], operand_dims[d], output[d], tap);
+          if (at) positions.push_back(position * operand_dims[d] + *at);
+        }
+      }
+    }
+    visit(DimSpan(positions));
+  });
+}
+
+}  // namespace
+
+std::vector<Literal> Reduce(const Instruction& reduce, std::span<const Literal* const> operands,
+                            ScalarComputation& reducer) {
+  const Shape& input = operands[0]->shape();
+  const Dims strides = View::Of(input.dims()).strides;
+  const Dims kept = OtherDims(input.rank(), reduce.dims(Attr::kDimensions));
+  const Dims reduced = OtherDims(input.rank(), kept);
+
+  std::vector<int64_t> offsets;
+  if (input.element_count() > 0) {
+    const View within{.strides = Pick(strides, reduced)};
+    ForEachIndex(Pick(input.dims(), reduced),
+                 [&](DimSpan index) { offsets.push_back(within.At(index)); });
+  }
+  const View bases{.strides = Pick(strides, kept)};
+  Reduction reduction(reduce.shape(), operands, reducer);
+  ForEachIndex(reduction.result_dims(),
+               [&](DimSpan index) { reduction.Append(bases.At(index), offsets); });
+  return std::move(reduction).Finish();
+}
+
+std::vector<Literal> ReduceWindow(const Instruction& reduce,
+                                  std::span<const Literal* const> operands,
+                                  ScalarComputation& reducer) {
+  Reduction reduction(reduce.shape(), operands, reducer);
+  ForEachWindow(reduce.window(), operands[0]->shape().dims(), reduction.result_dims(),
+                [&](DimSpan positions) { reduction.Append(0, positions); });
+  return std::move(reduction).Finish();
+}
+
+Literal SelectAndScatter(const Instruction& instruction, std::span<const Literal* const> operands,
+                         ScalarComputation& select, ScalarComputation& scatter) {
+  const Reader operand(*operands[0]);
+  const Reader source(*operands[1]);
+  Literal result = Fill(instruction.shape(), *operands[2]);
+  const Reader old_values(result);
+  const Writer new_values(result);
+  int64_t next = 0;
+  const auto scatter_next = [&](DimSpan positions) {
+    const Scalar value = source[next++];
+    if (positions.empty()) return;
+    int64_t chosen = positions[0];
+    for (const int64_t rival : positions.subspan(1)) {
+      if (select.Call(std::array{operand[chosen], operand[rival]}).low == 0) chosen = rival;
+    }
+    new_values.Set(chosen, scatter.Call(std::array{old_values[chosen], value}));
+  };
+  ForEachWindow(instruction.window(), result.shape().dims(), operands[1]->shape().dims(),
+                scatter_next);
+  return result;
+}
+
+Literal Map(const Instruction& map, std::span<const Literal* const> operands,
+            ScalarComputation& function) {
+  const std::vector<Reader> readers = ReadersOf(operands);
+  std::vector<Scalar> arguments(operands.size());
+  Literal result(map.shape());
+  const Writer writer(result);
+  for (int64_t at = 0, size = result.size(); at < size; ++at) {
+    for (size_t i = 0; i < readers.size(); ++i) arguments[i] = readers[i][at];
+    writer.Set(at, function.Call(arguments));
+  }
+  return result;
+}
+
+}  // namespace hlokit::eval

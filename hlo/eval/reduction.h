@@ -1,0 +1,34 @@
+#ifndef HLOKIT_HLO_EVAL_REDUCTION_H_
+#define HLOKIT_HLO_EVAL_REDUCTION_H_
+
+#include <span>
+#include <vector>
+
+#include "hlo/eval/scalar_computation.h"
+#include "hlo/ir/instruction.h"
+#include "hlo/ir/literal.h"
+
+// The ops that apply a scalar computation across arrays.
+namespace hlokit::eval {
+
+// `operands` are the inputs, then the initial values, which enter once, on the left. Elements keep
+// their row-major order, and rounding errors do not pile up: a plain sum of floats is taken in f64
+// and rounded once, and any other reducer combines short runs pairwise.
+std::vector<Literal> Reduce(const Instruction& reduce, std::span<const Literal* const> operands,
+                            ScalarComputation& reducer);
+
+// Reduces each window in the same way. Padding and the holes of base dilation are skipped.
+std::vector<Literal> ReduceWindow(const Instruction& reduce,
+                                  std::span<const Literal* const> operands,
+                                  ScalarComputation& reducer);
+
+// `operands` are the operand, the source and the initial value. Padding is never selected.
+Literal SelectAndScatter(const Instruction& instruction, std::span<const Literal* const> operands,
+                         ScalarComputation& select, ScalarComputation& scatter);
+
+Literal Map(const Instruction& map, std::span<const Literal* const> operands,
+            ScalarComputation& function);
+
+}  // namespace hlokit::eval
+
+#endif  // HLOKIT_HLO_EVAL_REDUCTION_H_
