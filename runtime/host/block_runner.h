@@ -1,0 +1,66 @@
+#ifndef HLOKIT_RUNTIME_HOST_BLOCK_RUNNER_H_
+#define HLOKIT_RUNTIME_HOST_BLOCK_RUNNER_H_
+
+#include <csetjmp>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "runtime/executable.h"
+#include "runtime/host/aligned_buffer.h"
+#include "runtime/host/kernel_abi.h"
+#include "runtime/host/memory_checker.h"
+
+namespace hlokit {
+
+// Runs blocks of one launch on the calling thread, with shared memory of its own.
+//
+// Each thread of a warp runs up to its next sync point. At a shuffle the warp exchanges values and
+// goes on; at a barrier it waits until the other warps have been run that far.
+class BlockRunner {
+ public:
+  // `checker` is given exactly if `code` was compiled for it; it then supplies the pointers.
+  BlockRunner(const Kernel& kernel, const HostKernel& code, std::span<void* const> arguments,
+              MemoryChecker* checker = nullptr);
+
+  // Runs the blocks [begin, end), numbered row by row. A fault is a FailedPrecondition that names
+  // the block and thread.
+  absl::Status Run(int64_t begin, int64_t end);
+
+  // What kernels call as kTrapSymbol and kAccessSymbol.
+  [[noreturn]] static void OnTrap(uint32_t trap);
+  static void* OnAccess(void* pointer, int64_t bytes, int64_t alignment, uint32_t kind);
+
+ private:
+  // These return false after setting fault_.
+  bool RunBlock();
+  bool RunWarp(std::span<ThreadState> warp, uint32_t& position);
+  bool Shuffle(std::span<ThreadState> warp, SyncPoint kind);
+  bool Diverged(uint32_t position, uint32_t other_thread, uint32_t other_position);
+
+  bool IsLocal(const void* pointer) const;
+
+  const Kernel& kernel_;
+  const HostKernel& code_;
+  MemoryChecker* checker_;
+  // Shared arrays, then frames.
+  AlignedBuffer memory_;
+  std::span<std::byte> frames_;
+  std::vector<void*> shared_arrays_;
+  // A kernel without sync points runs all its threads in `prototype_`.
+  ThreadState prototype_;
+  std::vector<ThreadState> threads_;
+
+  int64_t block_ = 0;
+  const ThreadState* running_ = nullptr;
+  std::string fault_;
+  // A fault inside a kernel jumps back to Run. The frames in between own nothing.
+  std::jmp_buf escape_;
+  const void* stack_top_ = nullptr;
+};
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_RUNTIME_HOST_BLOCK_RUNNER_H_

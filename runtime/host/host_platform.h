@@ -1,0 +1,31 @@
+#ifndef HLOKIT_RUNTIME_HOST_HOST_PLATFORM_H_
+#define HLOKIT_RUNTIME_HOST_HOST_PLATFORM_H_
+
+#include <cstdint>
+#include <memory>
+
+#include "runtime/platform.h"
+
+namespace hlokit {
+
+struct HostOptions {
+  // The threads that compile units and run blocks, the caller's included. 0 is one per core.
+  int threads = 0;
+  // Checks every access of every kernel (see memory_checker.h). Blocks then run one after another,
+  // so that the same fault is reported each time.
+  bool check_memory = false;
+  int64_t max_while_iterations = kDefaultMaxWhileIterations;
+};
+
+// Runs GPU kernels on the CPU, by retargeting CodeUnit::bitcode to x86-64.
+//
+// Load fails with Unimplemented on an intrinsic or inline assembly that Host does not model. Run
+// fails with FailedPrecondition on a kernel's fault: threads that diverge at a barrier or shuffle,
+// a trap, an undefined integer division, and whatever check_memory finds.
+//
+// LLVM's x86 back end is initialized, and threads are started, only when first needed.
+std::unique_ptr<Platform> MakeHostPlatform(HostOptions options = {});
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_RUNTIME_HOST_HOST_PLATFORM_H_

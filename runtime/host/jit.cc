@@ -1,0 +1,143 @@
+#include "runtime/host/jit.h"
+
+#include <atomic>
+#include <bit>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/Core.h"
+#include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
+#include "llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h"
+#include "runtime/host/block_runner.h"
+#include "runtime/host/compile_unit.h"
+#include "runtime/host/retarget.h"
+#include "runtime/host/routines.h"
+#include "support/status_macros.h"
+
+namespace hlokit {
+namespace {
+
+namespace orc = llvm::orc;
+
+// The distinct kernels of one unit. Several Kernels may run one function, on different grids.
+struct UnitJob {
+  std::vector<const Kernel*> kernels;
+  llvm::StringMap<size_t> position_of_name;
+  absl::StatusOr<HostObject> object;
+};
+
+std::vector<UnitJob> CompileUnits(const Executable& executable, bool check_memory,
+                                  ThreadPool& pool) {
+  std::vector<UnitJob> jobs(executable.units.size());
+  for (const Kernel& kernel : executable.kernels) {
+    UnitJob& job = jobs[kernel.unit];
+    if (job.position_of_name.try_emplace(kernel.name, job.kernels.size()).second) {
+      job.kernels.push_back(&kernel);
+    }
+  }
+  std::atomic<size_t> next = 0;
+  pool.Share(std::ssize(jobs) - 1, [&] {
+    for (size_t i = next++; i < jobs.size(); i = next++) {
+      if (jobs[i].kernels.empty()) continue;
+      jobs[i].object =
+          CompileUnitForHost(executable.units[i].bitcode, jobs[i].kernels, check_memory);
+    }
+  });
+  return jobs;
+}
+
+class OrcCode final : public JitCode {
+ public:
+  explicit OrcCode(std::unique_ptr<orc::ExecutorProcessControl> process)
+      : session_(std::move(process)),
+        linker_(session_),
+        routines_(session_.createBareJITDylib("routines")) {
+    session_.setErrorReporter(
+        [this](llvm::Error error) { link_errors_ += llvm::toString(std::move(error)) + "; "; });
+    DefineRoutines();
+  }
+
+  ~OrcCode() override { llvm::consumeError(session_.endSession()); }
+
+  const HostKernel& kernel(int index) const override { return kernels_[index]; }
+
+  absl::Status Link(const Executable& executable, std::vector<UnitJob> jobs) {
+    for (size_t unit = 0; unit < jobs.size(); ++unit) {
+      if (jobs[unit].kernels.empty()) continue;
+      HLOKIT_RETURN_IF_ERROR(jobs[unit].object.status());
+      HLOKIT_RETURN_IF_ERROR(LinkUnit(unit, *jobs[unit].object));
+    }
+    for (const Kernel& kernel : executable.kernels) {
+      const UnitJob& job = jobs[kernel.unit];
+      kernels_.push_back(job.object->kernels[job.position_of_name.at(kernel.name)]);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  void DefineRoutines() {
+    std::vector<Routine> routines = ArithmeticRoutines();
+    routines.push_back({kTrapSymbol, std::bit_cast<uintptr_t>(&BlockRunner::OnTrap)});
+    routines.push_back({kAccessSymbol, std::bit_cast<uintptr_t>(&BlockRunner::OnAccess)});
+    orc::SymbolMap symbols;
+    for (const auto& [symbol, address] : routines) {
+      symbols[session_.intern(symbol)] = {orc::ExecutorAddr(address),
+                                          llvm::JITSymbolFlags::Exported};
+    }
+    llvm::cantFail(routines_.define(orc::absoluteSymbols(std::move(symbols))));
+  }
+
+  // Fills in the addresses that `object` lacks.
+  absl::Status LinkUnit(size_t unit, HostObject& object) {
+    orc::JITDylib& library = session_.createBareJITDylib(absl::StrCat("unit", unit));
+    library.addToLinkOrder(routines_);
+    if (llvm::Error error = linker_.add(library, std::move(object.file))) {
+      return LinkError(std::move(error));
+    }
+    for (size_t i = 0; i < object.kernels.size(); ++i) {
+      HostKernel& kernel = object.kernels[i];
+      HLOKIT_ASSIGN_OR_RETURN(kernel.entry, Find<KernelEntry>(library, KernelSymbol(i)));
+      for (size_t t = 0; t < kernel.tables.size(); ++t) {
+        HLOKIT_ASSIGN_OR_RETURN(kernel.tables[t].data, Find<std::byte*>(library, TableSymbol(t)));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  template <typename Pointer>
+  absl::StatusOr<Pointer> Find(orc::JITDylib& library, std::string_view name) {
+    llvm::Expected<orc::ExecutorSymbolDef> symbol = session_.lookup({&library}, name);
+    if (!symbol) return LinkError(symbol.takeError());
+    return symbol->getAddress().toPtr<Pointer>();
+  }
+
+  absl::Status LinkError(llvm::Error error) const {
+    return absl::UnimplementedError(absl::StrCat("Host cannot link a kernel: ", link_errors_,
+                                                 llvm::toString(std::move(error))));
+  }
+
+  std::string link_errors_;
+  orc::ExecutionSession session_;
+  orc::ObjectLinkingLayer linker_;
+  orc::JITDylib& routines_;
+  std::vector<HostKernel> kernels_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<JitCode>> JitCode::Compile(const Executable& executable,
+                                                          bool check_memory, ThreadPool& pool) {
+  auto process = orc::SelfExecutorProcessControl::Create(
+      nullptr, std::make_unique<orc::InPlaceTaskDispatcher>());
+  if (!process) return absl::InternalError(llvm::toString(process.takeError()));
+  auto code = std::make_unique<OrcCode>(std::move(*process));
+  HLOKIT_RETURN_IF_ERROR(code->Link(executable, CompileUnits(executable, check_memory, pool)));
+  return code;
+}
+
+}  // namespace hlokit

@@ -1,0 +1,27 @@
+#ifndef HLOKIT_RUNTIME_HOST_JIT_H_
+#define HLOKIT_RUNTIME_HOST_JIT_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "runtime/executable.h"
+#include "runtime/host/kernel_abi.h"
+#include "runtime/host/thread_pool.h"
+
+namespace hlokit {
+
+// The kernels of an executable as machine code in this process, which is unmapped with this object.
+class JitCode {
+ public:
+  // Compiles the units, in parallel on `pool`, and links them. Needs: `executable` is verified.
+  static absl::StatusOr<std::unique_ptr<JitCode>> Compile(const Executable& executable,
+                                                          bool check_memory, ThreadPool& pool);
+  virtual ~JitCode() = default;
+
+  // By index in Executable::kernels.
+  virtual const HostKernel& kernel(int index) const = 0;
+};
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_RUNTIME_HOST_JIT_H_

@@ -1,0 +1,69 @@
+#include "runtime/host/launch.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+
+#include "absl/synchronization/mutex.h"
+#include "runtime/host/block_runner.h"
+#include "runtime/host/memory_checker.h"
+#include "support/status_macros.h"
+
+namespace hlokit {
+namespace {
+
+constexpr std::chrono::microseconds kTimeWorthSharing(100);
+// Enough pieces that a slow core does not keep the others waiting.
+constexpr int64_t kChunksPerThread = 16;
+
+int64_t BlockCount(const Kernel& kernel) { return kernel.blocks[0] * kernel.blocks[1]; }
+
+absl::Status RunInParallel(const Kernel& kernel, const HostKernel& code,
+                           std::span<void* const> arguments, int64_t first, ThreadPool& pool) {
+  const int64_t end = BlockCount(kernel);
+  const int64_t chunk = std::max<int64_t>(1, (end - first) / (kChunksPerThread * pool.threads()));
+  std::atomic<int64_t> next = first;
+  absl::Mutex mutex;
+  absl::Status result;
+  pool.Share(end - first - 1, [&] {
+    BlockRunner runner(kernel, code, arguments);
+    for (int64_t begin = next.fetch_add(chunk); begin < end; begin = next.fetch_add(chunk)) {
+      const absl::Status status = runner.Run(begin, std::min(begin + chunk, end));
+      if (status.ok()) continue;
+      next = end;
+      const absl::MutexLock lock(mutex);
+      result.Update(status);
+    }
+  });
+  return result;
+}
+
+}  // namespace
+
+absl::Status RunGrid(const Kernel& kernel, const HostKernel& code, std::span<void* const> arguments,
+                     ThreadPool& pool) {
+  const int64_t blocks = BlockCount(kernel);
+  BlockRunner runner(kernel, code, arguments);
+  if (blocks <= 2 || pool.threads() == 1) return runner.Run(0, blocks);
+
+  // The batches double, so the clock is read a logarithmic number of times.
+  const auto deadline = std::chrono::steady_clock::now() + kTimeWorthSharing;
+  int64_t done = 0;
+  do {
+    const int64_t end = std::min(2 * done + 1, blocks);
+    HLOKIT_RETURN_IF_ERROR(runner.Run(done, end));
+    if (end == blocks) return absl::OkStatus();
+    done = end;
+  } while (std::chrono::steady_clock::now() < deadline);
+  return RunInParallel(kernel, code, arguments, done, pool);
+}
+
+absl::Status RunGridChecked(const Kernel& kernel, const HostKernel& code,
+                            std::span<void* const> arguments, const LaunchStep& launch) {
+  MemoryChecker checker(kernel, code, launch, arguments);
+  HLOKIT_RETURN_IF_ERROR(BlockRunner(kernel, code, arguments, &checker).Run(0, BlockCount(kernel)));
+  return checker.CheckAllWritten();
+}
+
+}  // namespace hlokit

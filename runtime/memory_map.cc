@@ -1,0 +1,23 @@
+#include "runtime/memory_map.h"
+
+#include "absl/status/status.h"
+
+namespace hlokit {
+
+absl::StatusOr<MemoryMap> MemoryMap::Create(std::span<const Allocation> allocations) {
+  constexpr int64_t kMaxBytes = int64_t{1} << 60;
+  MemoryMap map;
+  for (const Allocation& allocation : allocations) {
+    const bool is_constant = !allocation.constant.empty();
+    int64_t& end = is_constant ? map.constant_bytes_ : map.workspace_bytes_;
+    if (allocation.bytes > kMaxBytes - end) {
+      return absl::ResourceExhaustedError("the executable needs more than 2^60 bytes of memory");
+    }
+    map.places_.push_back({.is_constant = is_constant, .offset = end});
+    const int64_t lines = (allocation.bytes + kAllocationAlignment - 1) / kAllocationAlignment;
+    end += lines * kAllocationAlignment;
+  }
+  return map;
+}
+
+}  // namespace hlokit

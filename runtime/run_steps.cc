@@ -1,0 +1,127 @@
+#include "runtime/run_steps.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <variant>
+
+#include "absl/strings/str_cat.h"
+#include "support/status_macros.h"
+
+namespace hlokit {
+namespace {
+
+class StepWalker {
+ public:
+  StepWalker(const Executable& executable, Stream& stream, int64_t max_while_iterations)
+      : executable_(executable), stream_(stream), max_while_iterations_(max_while_iterations) {}
+
+  absl::Status Walk(std::span<const Step> steps) {
+    for (const Step& step : steps) {
+      HLOKIT_RETURN_IF_ERROR(
+          std::visit([this](const auto& action) { return Run(action); }, step.action));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status Run(const LaunchStep& launch) {
+    const auto [columns, rows] = executable_.kernels[launch.kernel].blocks;
+    return columns == 0 || rows == 0 ? absl::OkStatus() : stream_.Launch(launch);
+  }
+
+  absl::Status Run(const CopyStep& copy) {
+    if (copy.to.bytes == 0 || copy.from == copy.to) return absl::OkStatus();
+    return stream_.Copy(copy.from, copy.to);
+  }
+
+  absl::Status Run(const ZeroStep& zero) {
+    return zero.slice.bytes == 0 ? absl::OkStatus() : stream_.Zero(zero.slice);
+  }
+
+  absl::Status Run(const WhileStep& loop) {
+    for (int64_t iteration = 0;; ++iteration) {
+      HLOKIT_RETURN_IF_ERROR(Walk(loop.condition));
+      HLOKIT_ASSIGN_OR_RETURN(const uint32_t predicate, ReadScalar(loop.predicate));
+      if (predicate == 0) return absl::OkStatus();
+      if (iteration >= max_while_iterations_) {
+        return absl::ResourceExhaustedError(
+            absl::StrCat("a while loop of '", executable_.name, "' is still running after ",
+                         max_while_iterations_, " iterations, the limit (max_while_iterations)"));
+      }
+      HLOKIT_RETURN_IF_ERROR(Walk(loop.body));
+    }
+  }
+
+  absl::Status Run(const ConditionalStep& conditional) {
+    HLOKIT_ASSIGN_OR_RETURN(const uint32_t selector, ReadScalar(conditional.selector));
+    if (conditional.selector.bytes == 1) return Walk(conditional.branches[selector != 0 ? 0 : 1]);
+    // Read as unsigned, a negative index is out of range like any other.
+    return Walk(conditional.branches[std::min<size_t>(selector, conditional.branches.size() - 1)]);
+  }
+
+  absl::StatusOr<uint32_t> ReadScalar(const BufferSlice& slice) {
+    uint32_t value = 0;
+    HLOKIT_RETURN_IF_ERROR(stream_.Read(slice, [&](std::span<const std::byte> memory) {
+      std::memcpy(&value, memory.data(), memory.size());
+    }));
+    return value;
+  }
+
+  const Executable& executable_;
+  Stream& stream_;
+  int64_t max_while_iterations_;
+};
+
+absl::Status WriteArguments(const Executable& executable, std::span<const Literal> arguments,
+                            Stream& stream) {
+  if (arguments.size() != executable.parameters.size()) {
+    return absl::InvalidArgumentError(absl::StrCat("'", executable.name, "' takes ",
+                                                   executable.parameters.size(),
+                                                   " arguments, found ", arguments.size()));
+  }
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const Binding& parameter = executable.parameters[i];
+    if (!arguments[i].shape().EqualsIgnoringLayout(parameter.shape)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("argument ", i, " of '", executable.name, "' must be ",
+                       parameter.shape.ToStringWithoutLayout(), ", found ",
+                       arguments[i].shape().ToStringWithoutLayout()));
+    }
+    if (parameter.slice.bytes == 0) continue;
+    HLOKIT_RETURN_IF_ERROR(stream.Write(parameter.slice, [&](std::span<std::byte> memory) {
+      WriteInLayout(arguments[i], parameter.shape, memory);
+    }));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Literal>> ReadResults(const Executable& executable, Stream& stream) {
+  std::vector<Literal> results;
+  results.reserve(executable.results.size());
+  for (const Binding& result : executable.results) {
+    if (result.slice.bytes == 0) {
+      results.emplace_back(result.shape);
+      continue;
+    }
+    HLOKIT_RETURN_IF_ERROR(stream.Read(result.slice, [&](std::span<const std::byte> memory) {
+      results.push_back(ReadFromLayout(result.shape, memory));
+    }));
+  }
+  return results;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Literal>> RunSteps(const Executable& executable,
+                                              std::span<const Literal> arguments, Stream& stream,
+                                              int64_t max_while_iterations) {
+  HLOKIT_RETURN_IF_ERROR(WriteArguments(executable, arguments, stream));
+  HLOKIT_RETURN_IF_ERROR(
+      StepWalker(executable, stream, max_while_iterations).Walk(executable.steps));
+  // A kernel's fault must be reported even if there is no result to read.
+  HLOKIT_RETURN_IF_ERROR(stream.Wait());
+  return ReadResults(executable, stream);
+}
+
+}  // namespace hlokit

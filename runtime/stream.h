@@ -1,0 +1,37 @@
+#ifndef HLOKIT_RUNTIME_STREAM_H_
+#define HLOKIT_RUNTIME_STREAM_H_
+
+#include <cstddef>
+#include <span>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "runtime/executable.h"
+
+namespace hlokit {
+
+// What a platform provides for one run: its memory, and operations that take effect in order.
+// An operation may return before it has happened, and its failure may surface in a later one.
+// Slices come from a verified executable; only a launch is ever given an empty one.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+
+  // Sets `slice` to the bytes that `fill` writes.
+  virtual absl::Status Write(const BufferSlice& slice,
+                             absl::FunctionRef<void(std::span<std::byte>)> fill) = 0;
+  // Waits for earlier operations, then shows `slice` to `use`.
+  virtual absl::Status Read(const BufferSlice& slice,
+                            absl::FunctionRef<void(std::span<const std::byte>)> use) = 0;
+  // Needs: the kernel's grid is not empty.
+  virtual absl::Status Launch(const LaunchStep& launch) = 0;
+  // Needs: the slices do not overlap.
+  virtual absl::Status Copy(const BufferSlice& from, const BufferSlice& to) = 0;
+  virtual absl::Status Zero(const BufferSlice& slice) = 0;
+  // Waits for earlier operations.
+  virtual absl::Status Wait() = 0;
+};
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_RUNTIME_STREAM_H_
