@@ -166,6 +166,8 @@ struct VerbatimAttribute {
   // What words in the text name. These stay alive, and are ordered before the attribute's owner.
   std::vector<Computation*> computations;
   std::vector<Instruction*> instructions;
+  // How many modelled attributes are printed before it.
+  int position = 0;
   bool operator==(const VerbatimAttribute&) const = default;
 };
 

@@ -147,6 +147,13 @@ void Instruction::set_unmodelled(Unmodelled unmodelled) {
   unmodelled_ = std::make_shared<const Unmodelled>(std::move(unmodelled));
 }
 
+void Instruction::MakeOpaque() {
+  Unmodelled unmodelled = unmodelled_ != nullptr ? *unmodelled_ : Unmodelled();
+  unmodelled.op_name = op_name();
+  set_unmodelled(std::move(unmodelled));
+  op_ = Op::kUnknown;
+}
+
 bool Instruction::MayHaveSideEffects() const {
   if (HasOwnSideEffects(*this)) return true;
   absl::InlinedVector<Computation*, 2> pending = callees();

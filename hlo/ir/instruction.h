@@ -100,6 +100,8 @@ class Instruction {
   // Null if there is nothing.
   const Unmodelled* unmodelled() const { return unmodelled_.get(); }
   void set_unmodelled(Unmodelled unmodelled);
+  // Becomes Op::kUnknown under the same spelling: for a form of an op that we do not model.
+  void MakeOpaque();
 
   // Whether it has an op, an attribute or a proto field that we do not model.
   bool IsOpaque() const { return unmodelled_ != nullptr || !verbatim_attributes_.empty(); }

@@ -24,10 +24,15 @@ enum class Effects : uint8_t {
   kSome,
 };
 
+// Checks an instruction whose operand count and attribute kinds fit its op, and returns the shape
+// that it should have.
+using ShapeRule = absl::StatusOr<Shape> (*)(const Instruction&);
+
 struct OpInfo {
   Op op;
   std::string_view name;
   Arity arity;
+  ShapeRule rule;
   AttrSet required;
   AttrSet optional;
   Effects effects = Effects::kNone;
