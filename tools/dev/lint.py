@@ -1,0 +1,108 @@
+"""Checks C++ (clang-format, clang-tidy), Bazel files (buildifier) and Python (ruff, mypy).
+
+Exits with 1 if there are findings.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import tidy
+from compile_commands import write_database
+from workspace import ROOT, tool
+
+BAZEL_ENDINGS = (".bazel", ".bzl", "WORKSPACE")
+# The native-* warnings ask for rules from repositories that the offline build does not have.
+BUILDIFIER_WARNINGS = (
+    "-native-cc-binary,-native-cc-library,-native-cc-test,-native-cc-import,-native-cc-common,"
+    "-native-cc-info,-native-sh-binary,-native-sh-library,-native-sh-test,-unnamed-macro"
+)
+
+
+def files_under(paths: list[str]) -> list[str]:
+    """The files at or below `paths` that Git does not ignore, relative to the repository."""
+    listing = subprocess.run(
+        ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *paths],
+        cwd=ROOT,
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
+    return sorted({path for path in listing.stdout.split("\0") if (ROOT / path).is_file()})
+
+
+def run(program: str, flags: list[str], files: list[str]) -> bool:
+    if not files:
+        return True
+    return subprocess.run([tool(program), *flags, *files], cwd=ROOT, check=False).returncode == 0
+
+
+def run_tidy(files: list[str]) -> bool:
+    if not files:
+        return True
+    database = write_database()
+    for path in files:
+        if path not in database.commands:
+            print(f"{path}: note: no C++ target has this file, so only its format is checked")
+    built = [path for path in files if path in database.commands]
+    clean = True
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for findings in pool.map(lambda path: tidy.check(path, database), built):
+            print(findings, end="", flush=True)
+            clean &= not findings
+    return clean
+
+
+def run_mypy(files: list[str]) -> bool:
+    """Checks each folder apart, since scripts in two folders may have one name."""
+    folders: dict[Path, list[str]] = {}
+    for path in files:
+        if not path.startswith("tests/"):
+            folders.setdefault(Path(path).parent, []).append(path)
+    results = [run("mypy", ["--strict", "--no-error-summary"], group) for group in folders.values()]
+    return all(results)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/lint", description=__doc__)
+    parser.add_argument("paths", nargs="*", type=Path, help="files or folders (default: all)")
+    parser.add_argument("--fix", action="store_true", help="reformat in place before checking")
+    options = parser.parse_args()
+    for path in options.paths:
+        if not path.exists() or not path.resolve().is_relative_to(ROOT):
+            parser.error(f"{path} is not in the repository")
+
+    files = files_under([str(path.resolve()) for path in options.paths])
+    cpp = [path for path in files if path.endswith((".cc", ".c", ".h"))]
+    starlark = [path for path in files if path.endswith(BAZEL_ENDINGS)]
+    python = [path for path in files if path.endswith(".py")]
+    if options.fix:
+        run("clang-format", ["-i"], cpp)
+        run("buildifier", [], starlark)
+        run("ruff", ["format", "--quiet"], python)
+
+    results = {
+        "clang-format": run("clang-format", ["--dry-run", "--Werror"], cpp),
+        "buildifier": run(
+            "buildifier",
+            ["--mode=check", "--lint=warn", f"--warnings={BUILDIFIER_WARNINGS}"],
+            starlark,
+        ),
+        "ruff format": run("ruff", ["format", "--check", "--quiet"], python),
+        "ruff check": run("ruff", ["check", "--quiet"], python),
+        "mypy": run_mypy(python),
+        "clang-tidy": run_tidy(cpp),
+    }
+    failed = [name for name, passed in results.items() if not passed]
+    count = len(cpp) + len(starlark) + len(python)
+    print(
+        f"lint: findings from {', '.join(failed)}" if failed else f"lint: {count} files are clean"
+    )
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
