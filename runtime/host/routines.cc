@@ -87,6 +87,9 @@ float InRegister(uint32_t bits) { return std::bit_cast<float>(bits); }
 
 float FloatToBfloat(float x) {
   const auto bits = std::bit_cast<uint32_t>(x);
+  // The back end also narrows to undo a widening of its own, when it merely moves a bfloat. Even a
+  // signalling NaN has to come through that unchanged.
+  if ((bits & 0xffff) == 0) return InRegister(bits >> 16);
   if (std::isnan(x)) return InRegister(bits >> 16 | 0x40);
   return InRegister((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
 }
@@ -151,6 +154,8 @@ std::vector<Routine> ArithmeticRoutines() {
           "__udivti3", +[](Uint128 a, Uint128 b) { return a / b; }),
       Define(
           "__umodti3", +[](Uint128 a, Uint128 b) { return a % b; }),
+      Define("__floattihf", Narrow<kF16, Int128>),
+      Define("__floatuntihf", Narrow<kF16, Uint128>),
       Define("__floattisf", Convert<float, Int128>),
       Define("__floattidf", Convert<double, Int128>),
       Define("__floatuntisf", Convert<float, Uint128>),

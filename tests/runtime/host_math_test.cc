@@ -217,6 +217,135 @@ TEST_CASE("half and bfloat operations round once, subnormals included") {
   });
 }
 
+TEST_CASE("moving a half or bfloat keeps its bits, even those of a signalling NaN") {
+  const bool optimized = GENERATE(false, true);
+  const std::string type = GENERATE("half", "bfloat");
+  std::vector<uint16_t> all(1 << 15);
+  for (size_t i = 0; i < all.size(); ++i) all[i] = 2 * i + 1;
+  const std::string code = absl::Substitute(R"(
+      %odd = trunc i32 %i to i1
+      br i1 %odd, label %call, label %join
+    call:
+      %called = call $0 @id($0 %x)
+      br label %join
+    join:
+      %merged = phi $0 [%x, %work], [%called, %call]
+      %chosen = select i1 %odd, $0 %merged, $0 %y
+      %one = insertelement <4 x $0> poison, $0 %chosen, i32 1
+      %two = insertelement <4 x $0> %one, $0 %y, i32 2
+      %vector = call <4 x $0> @ids(<4 x $0> %two)
+      %r = extractelement <4 x $0> %vector, i32 1)",
+                                            type);
+  const std::string functions = absl::Substitute(R"(
+      define $0 @id($0 %v) noinline { ret $0 %v }
+      define <4 x $0> @ids(<4 x $0> %v) noinline { ret <4 x $0> %v })",
+                                                 type);
+  CHECK((Map<uint16_t, uint16_t>(type, type, code, {all, all}, optimized, functions) == all));
+}
+
+// One operation on %x and %y, which have type `in`, that yields an `out`.
+struct Operation {
+  std::string in;
+  std::string out;
+  std::string code;
+};
+
+std::vector<Operation> ScalarOperations() {
+  const std::vector<std::string> floats = {"half", "bfloat", "float", "double"};
+  std::vector<Operation> all;
+  const auto add = [&](const std::string& in, const std::string& out, const std::string& code) {
+    all.push_back({in, out, absl::Substitute(code, in, out)});
+  };
+  const auto add_intrinsics = [&](const std::string& type, const std::string& arguments,
+                                  const std::vector<std::string>& names) {
+    for (const std::string& name : names) add(type, type, "call $0 @llvm." + name + arguments);
+  };
+  for (const std::string& real : floats) {
+    add_intrinsics(real, "($0 %x)",
+                   {"fabs", "sqrt", "ceil", "trunc", "round", "roundeven", "rint", "nearbyint"});
+    add_intrinsics(real, "($0 %x, $0 %y)", {"minimum", "minnum", "maxnum", "copysign"});
+    add_intrinsics(real, "($0 %x, $0 %y, $0 %y)", {"fma"});
+    add(real, real, "frem $0 %x, %y");
+  }
+  for (const std::string integer : {"i1", "i2", "i4", "i8", "i16", "i32", "i64", "i128"}) {
+    add_intrinsics(integer, "($0 %x)", {"ctpop"});
+    add_intrinsics(integer, "($0 %x, i1 false)", {"ctlz", "abs"});
+    add_intrinsics(integer, "($0 %x, $0 %y)", {"smin", "umax"});
+    for (const std::string op : {"mul", "shl", "lshr", "ashr"}) {
+      add(integer, integer, op + " $0 %x, %y");
+    }
+    for (const std::string& real : floats) {
+      for (const std::string op : {"sitofp", "uitofp"}) add(integer, real, op + " $0 %x to $1");
+      for (const std::string op : {"fptosi", "fptoui"}) {
+        add(real, integer, "call $1 @llvm." + op + ".sat($0 %x)");
+      }
+    }
+  }
+  return all;
+}
+
+std::string LoadOperands(const std::string& type) {
+  const bool is_narrow = type == "i1" || type == "i2" || type == "i4";
+  const std::string load = is_narrow ? "%b$1 = load i8, ptr %p$1\n%$1 = trunc i8 %b$1 to $0\n"
+                                     : "%$1 = load $0, ptr %p$1\n";
+  return absl::Substitute(load, type, "x") + absl::Substitute(load, type, "y");
+}
+
+// Makes the i128 %wide of %r. All NaNs become one value.
+std::string WidenResult(const std::string& type) {
+  if (type == "i128") return "%wide = add i128 %r, 0";
+  if (type.starts_with('i')) return "%wide = zext " + type + " %r to i128";
+  const int bits = type == "double" ? 64 : type == "float" ? 32 : 16;
+  return absl::Substitute(R"(
+      %nan = fcmp uno $0 %r, %r
+      %number = select i1 %nan, $0 42.0, $0 %r
+      %bits = bitcast $0 %number to i$1
+      %wide = zext i$1 %bits to i128)",
+                          type, bits);
+}
+
+TEST_CASE("baseline and optimized code link and agree for every operation and type") {
+  const std::vector<Operation> operations = ScalarOperations();
+  constexpr int kSamples = 64;
+  // Each operation reads 32 random bytes a thread, and writes 16.
+  std::mt19937_64 random(1);
+  std::vector<uint64_t> input(4 * kSamples);
+  for (uint64_t& word : input) word = random() >> (random() % 4 == 0 ? 60 : 0);
+  TestKernel kernel = {.body = R"(
+      %inside = icmp ult i32 %block, 1
+      br i1 %inside, label %work, label %done
+    work:
+      AT(%px, i256, %a0, %i)
+      AT(%py, i128, %px, 1))",
+                       .arguments = {In(input)},
+                       .threads = kSamples};
+  for (int n = 1; const auto& [in, out, code] : operations) {
+    absl::SubstituteAndAppend(&kernel.globals, R"(
+      define void @f$0(ptr %px, ptr %py, ptr %out) noinline {
+        $1
+        %r = $2
+        $3
+        store i128 %wide, ptr %out
+        ret void
+      })",
+                              n, LoadOperands(in), code, WidenResult(out));
+    absl::SubstituteAndAppend(
+        &kernel.body, "\nAT(%p$0, i128, %a$0, %i)\ncall void @f$0(ptr %px, ptr %py, ptr %p$0)",
+        n++);
+    kernel.arguments.push_back(Out<uint64_t>(2 * kSamples));
+  }
+  kernel.body += "\nbr label %done\ndone:";
+  const auto baseline = kernel.Run({});
+  REQUIRE(baseline.status() == absl::OkStatus());
+  kernel.blocks[0] = kLargeGrid;
+  const auto optimized = kernel.Run({});
+  REQUIRE(optimized.status() == absl::OkStatus());
+  for (size_t n = 0; n < operations.size(); ++n) {
+    CAPTURE(operations[n].code);
+    CHECK(((*baseline)[n + 1] == (*optimized)[n + 1]));
+  }
+}
+
 TEST_CASE("integers may be 2, 4 or 128 bits wide") {
   const bool optimized = GENERATE(false, true);
   const auto run = [&](const std::string& code, int64_t x, int64_t y) {

@@ -1,0 +1,236 @@
+#include "runtime/cuda/cuda_platform.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "runtime/cuda/context.h"
+#include "runtime/cuda/driver.h"
+#include "runtime/memory_map.h"
+#include "runtime/run_steps.h"
+#include "runtime/stream.h"
+#include "runtime/verify_executable.h"
+#include "support/status_macros.h"
+
+namespace hlokit {
+namespace {
+
+// An executable's code and constants on the device.
+struct DeviceProgram {
+  std::vector<CudaHandle<CUmodule>> modules;
+  // By index in Executable::kernels.
+  std::vector<CUfunction> functions;
+  CudaHandle<CUdeviceptr> constants;
+};
+
+class CudaStream final : public Stream {
+ public:
+  CudaStream(const CudaDriver& driver, const Executable& executable, const MemoryMap& map,
+             const DeviceProgram& program, CUdeviceptr workspace, CudaHandle<CUstream> stream)
+      : driver_(driver),
+        executable_(executable),
+        map_(map),
+        program_(program),
+        workspace_(workspace),
+        stream_(std::move(stream)) {}
+
+  // After a failure, work may still be under way that uses memory which is about to be freed.
+  ~CudaStream() override { driver_.cuStreamSynchronize(stream_.get()); }
+
+  absl::Status Write(const BufferSlice& slice,
+                     absl::FunctionRef<void(std::span<std::byte>)> fill) override {
+    staging_.resize(slice.bytes);
+    fill(staging_);
+    HLOKIT_RETURN_IF_ERROR(HLOKIT_CUDA_CALL(driver_, cuMemcpyHtoDAsync, Address(slice),
+                                            staging_.data(), slice.bytes, stream_.get()));
+    return Wait();
+  }
+
+  absl::Status Read(const BufferSlice& slice,
+                    absl::FunctionRef<void(std::span<const std::byte>)> use) override {
+    staging_.resize(slice.bytes);
+    HLOKIT_RETURN_IF_ERROR(NameLastLaunch(HLOKIT_CUDA_CALL(
+        driver_, cuMemcpyDtoHAsync, staging_.data(), Address(slice), slice.bytes, stream_.get())));
+    HLOKIT_RETURN_IF_ERROR(Wait());
+    use(staging_);
+    return absl::OkStatus();
+  }
+
+  absl::Status Launch(const LaunchStep& launch) override {
+    addresses_.clear();
+    parameters_.clear();
+    for (const auto& argument : launch.arguments) addresses_.push_back(Address(argument.slice));
+    for (CUdeviceptr& address : addresses_) parameters_.push_back(&address);
+    const Kernel& kernel = executable_.kernels[launch.kernel];
+    last_launch_ = &launch;
+    return NameLastLaunch(HLOKIT_CUDA_CALL(
+        driver_, cuLaunchKernel, program_.functions[launch.kernel], kernel.blocks[0],
+        kernel.blocks[1], 1, kernel.threads_per_block, 1, 1, /*sharedMemBytes=*/0, stream_.get(),
+        parameters_.data(), /*extra=*/nullptr));
+  }
+
+  absl::Status Copy(const BufferSlice& from, const BufferSlice& to) override {
+    return HLOKIT_CUDA_CALL(driver_, cuMemcpyDtoDAsync, Address(to), Address(from), to.bytes,
+                            stream_.get());
+  }
+
+  absl::Status Zero(const BufferSlice& slice) override {
+    return HLOKIT_CUDA_CALL(driver_, cuMemsetD8Async, Address(slice), 0, slice.bytes,
+                            stream_.get());
+  }
+
+  absl::Status Wait() override {
+    return NameLastLaunch(HLOKIT_CUDA_CALL(driver_, cuStreamSynchronize, stream_.get()));
+  }
+
+ private:
+  CUdeviceptr Address(const BufferSlice& slice) const {
+    return map_.Locate(slice, program_.constants.get(), workspace_);
+  }
+
+  // A kernel's fault surfaces in some later call, so all that is known is how far the run got.
+  absl::Status NameLastLaunch(absl::Status status) const {
+    if (status.ok() || last_launch_ == nullptr) return status;
+    return {status.code(), absl::StrCat(status.message(), ", at or before kernel '",
+                                        executable_.kernels[last_launch_->kernel].name, "' for '",
+                                        last_launch_->label, "'")};
+  }
+
+  const CudaDriver& driver_;
+  const Executable& executable_;
+  const MemoryMap& map_;
+  const DeviceProgram& program_;
+  CUdeviceptr workspace_;
+  CudaHandle<CUstream> stream_;
+  const LaunchStep* last_launch_ = nullptr;
+  std::vector<std::byte> staging_;
+  std::vector<CUdeviceptr> addresses_;
+  std::vector<void*> parameters_;
+};
+
+class CudaExecutable final : public LoadedExecutable {
+ public:
+  CudaExecutable(std::shared_ptr<const CudaContext> context, Executable executable, MemoryMap map,
+                 int64_t max_while_iterations)
+      : context_(std::move(context)),
+        executable_(std::move(executable)),
+        map_(std::move(map)),
+        max_while_iterations_(max_while_iterations) {}
+
+  // If the context cannot be entered, the handles are still given back, on the chance that it
+  // works.
+  ~CudaExecutable() override {
+    const auto unload = [&] {
+      program_ = {};
+      return absl::OkStatus();
+    };
+    context_->Enter(unload).IgnoreError();
+  }
+
+  absl::Status Upload() {
+    return context_->Enter([&]() -> absl::Status {
+      HLOKIT_RETURN_IF_ERROR(UploadCode());
+      return UploadConstants();
+    });
+  }
+
+  absl::StatusOr<std::vector<Literal>> Run(std::span<const Literal> arguments) const override {
+    std::vector<Literal> results;
+    HLOKIT_RETURN_IF_ERROR(context_->Enter([&]() -> absl::Status {
+      HLOKIT_ASSIGN_OR_RETURN(const auto workspace, context_->Allocate(map_.workspace_bytes()));
+      HLOKIT_ASSIGN_OR_RETURN(CudaHandle<CUstream> handle, context_->CreateStream());
+      CudaStream stream(context_->driver(), executable_, map_, program_, workspace.get(),
+                        std::move(handle));
+      HLOKIT_ASSIGN_OR_RETURN(results,
+                              RunSteps(executable_, arguments, stream, max_while_iterations_));
+      return absl::OkStatus();
+    }));
+    return results;
+  }
+
+ private:
+  absl::Status UploadCode() {
+    for (const CodeUnit& unit : std::exchange(executable_.units, {})) {
+      HLOKIT_ASSIGN_OR_RETURN(program_.modules.emplace_back(), context_->LoadModule(unit));
+    }
+    for (const Kernel& kernel : executable_.kernels) {
+      const absl::Status status = HLOKIT_CUDA_CALL(
+          context_->driver(), cuModuleGetFunction, &program_.functions.emplace_back(),
+          program_.modules[kernel.unit].get(), kernel.name.c_str());
+      if (!status.ok()) {
+        return {status.code(), absl::StrCat(status.message(), " for '", kernel.name, "'")};
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // Each run has a stream of its own, so the copies must be complete before any starts.
+  absl::Status UploadConstants() {
+    if (map_.constant_bytes() == 0) return absl::OkStatus();
+    HLOKIT_ASSIGN_OR_RETURN(program_.constants, context_->Allocate(map_.constant_bytes()));
+    HLOKIT_ASSIGN_OR_RETURN(CudaHandle<CUstream> handle, context_->CreateStream());
+    CudaStream stream(context_->driver(), executable_, map_, program_, /*workspace=*/0,
+                      std::move(handle));
+    for (int i = 0; i < std::ssize(executable_.allocations); ++i) {
+      const std::vector<std::byte> constant =
+          std::exchange(executable_.allocations[i].constant, {});
+      if (constant.empty()) continue;
+      HLOKIT_RETURN_IF_ERROR(stream.Write(
+          {.allocation = i, .bytes = std::ssize(constant)},
+          [&](std::span<std::byte> memory) { std::ranges::copy(constant, memory.begin()); }));
+    }
+    return absl::OkStatus();
+  }
+
+  std::shared_ptr<const CudaContext> context_;
+  Executable executable_;
+  MemoryMap map_;
+  int64_t max_while_iterations_;
+  DeviceProgram program_;
+};
+
+class DriverPlatform final : public CudaPlatform {
+ public:
+  DriverPlatform(std::shared_ptr<const CudaContext> context, int64_t max_while_iterations)
+      : context_(std::move(context)), max_while_iterations_(max_while_iterations) {}
+
+  std::string_view name() const override { return "CUDA"; }
+  GpuArch arch() const override { return context_->arch(); }
+
+  absl::StatusOr<std::unique_ptr<LoadedExecutable>> Load(Executable executable) const override {
+    HLOKIT_RETURN_IF_ERROR(VerifyExecutable(executable));
+    if (executable.arch.sm > arch().sm) {
+      return absl::UnavailableError(absl::StrCat("code for sm_", executable.arch.sm,
+                                                 " cannot run on this device: use --arch=sm_",
+                                                 arch().sm));
+    }
+    HLOKIT_ASSIGN_OR_RETURN(MemoryMap map, MemoryMap::Create(executable.allocations));
+    auto loaded = std::make_unique<CudaExecutable>(context_, std::move(executable), std::move(map),
+                                                   max_while_iterations_);
+    HLOKIT_RETURN_IF_ERROR(loaded->Upload());
+    return loaded;
+  }
+
+ private:
+  std::shared_ptr<const CudaContext> context_;
+  int64_t max_while_iterations_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<CudaPlatform>> OpenCudaPlatform(const CudaOptions& options) {
+  auto context = CudaContext::Open(options.driver_library, options.device);
+  if (context.ok()) {
+    return std::make_unique<DriverPlatform>(*std::move(context), options.max_while_iterations);
+  }
+  if (absl::IsResourceExhausted(context.status())) return context.status();
+  return absl::UnavailableError(
+      absl::StrCat(context.status().message(),
+                   "; use --platform=Host to run the GPU code on the CPU, or --compile_only"));
+}
+
+}  // namespace hlokit
