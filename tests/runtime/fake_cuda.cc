@@ -141,9 +141,10 @@ std::optional<Module> ReadCubin(const char* image) {
 }
 
 std::optional<Module> ReadPtx(const char* image) {
-  constexpr std::string_view kTarget = ".target sm_";
-  const char* target = std::strstr(image, kTarget.data());
-  if (target == nullptr || std::atoi(target + kTarget.size()) > driver.sm) return std::nullopt;
+  constexpr char kTarget[] = ".target sm_";
+  const char* target = std::strstr(image, kTarget);
+  if (target == nullptr || std::atoi(target + std::strlen(kTarget)) > driver.sm)
+    return std::nullopt;
   return Module{.image = image};
 }
 
@@ -191,7 +192,7 @@ CUresult Describe(CUresult error, const char** text, bool as_name) {
 using enum Needs;
 using enum Releases;
 
-// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
 FakeCuda* hlokit_fake_cuda() { return &driver; }
@@ -421,6 +422,6 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned columns, unsigned rows, unsi
 }
 
 }  // extern "C"
-// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace hlokit

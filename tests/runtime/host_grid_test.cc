@@ -1,8 +1,12 @@
 // Grids, barriers, shuffles, shared memory and atomics.
 
+#include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <numeric>
+#include <set>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -10,6 +14,7 @@
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/generators/catch_generators.hpp"
 #include "hlo/ir/float_format.h"
+#include "runtime/host/launch.h"
 #include "tests/runtime/check_failure.h"
 #include "tests/runtime/test_kernel.h"
 
@@ -44,6 +49,23 @@ TEST_CASE("every thread of a grid with rows runs once and knows its place") {
   std::vector<int> expected = Iota(columns * 3 * 70);
   for (int& n : expected) n += n % 70 % 32 * 3;
   CHECK(ValuesOf<int>(kernel.RunBothWays()[0]) == expected);
+}
+
+TEST_CASE("a slow grid is shared among the pool's threads, and a small one stays with the caller") {
+  const HostKernel code = {.entry = [](ThreadState* thread, uint32_t) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    static_cast<std::thread::id*>(thread->arguments[0])[thread->block_x] =
+        std::this_thread::get_id();
+    return kKernelBoundary;
+  }};
+  ThreadPool pool(3);
+  const auto workers = [&](int64_t blocks) {
+    std::vector<std::thread::id> ids(blocks);
+    REQUIRE(RunGrid({.blocks = {blocks, 1}}, code, std::vector<void*>{ids.data()}, pool).ok());
+    return std::set(ids.begin(), ids.end());
+  };
+  CHECK((workers(2) == std::set{std::this_thread::get_id()}));
+  CHECK(workers(200).size() > 1);
 }
 
 TEST_CASE("values, variables and shared memory survive barriers in a loop") {

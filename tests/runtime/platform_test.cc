@@ -109,7 +109,7 @@ TEST_CASE("a malformed executable is refused") {
     spoil(executable);
     CheckFailure(platform->Load(executable).status(), kInvalidArgument, message);
   };
-  const auto add = [](Step step) { return [=](Executable& e) { e.steps.push_back(step); }; };
+  const auto add = [](const Step& step) { return [=](Executable& e) { e.steps.push_back(step); }; };
   check([](Executable& e) { e.kernels[0].unit = 1; }, "unit 1");
   check([](Executable& e) { e.kernels[0].blocks[1] = 65536; }, "1x65536 blocks");
   check([](Executable& e) { e.kernels[1].threads_per_block = 1025; }, "1025 threads");

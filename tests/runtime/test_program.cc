@@ -91,7 +91,8 @@ FakeDriver::FakeDriver() {
 
 FakeDriver::~FakeDriver() {
   CHECK(state_->live_resources == 0);
-  CHECK(state_->violations == std::vector<std::string>());
+  CAPTURE(state_->violations);
+  CHECK(state_->violations.empty());
   state_->run = nullptr;
 }
 
