@@ -101,7 +101,7 @@ uint64_t EncodeNan(const FloatFormat& format, double nan, uint64_t sign) {
     case kNanNegativeZero:
       return SignBit(format);
     case kFiniteOnly:
-      return sign ^ SignBit(format);  // The zero of the opposite sign, as in ml_dtypes.
+      return SignBit(format);  // -0, whatever the sign of the NaN.
   }
   return 0;
 }
