@@ -9,11 +9,9 @@ namespace hlokit::eval {
 // A unary function ignores `b`. A real result has a zero imaginary part.
 using ComplexFunction = Complex (*)(Complex a, Complex b);
 
-// What `op` does to complex numbers, or null if it takes none.
+// What `op` does to complex numbers, or null if it takes none. Minimum and maximum go by real
+// parts.
 ComplexFunction ComplexFunctionOf(Op op);
-
-// By real part, then by imaginary part.
-bool LexicographicLess(Complex a, Complex b);
 
 }  // namespace hlokit::eval
 

@@ -111,8 +111,10 @@ Scalar ReducePrecision(ElementType type, Scalar x, int64_t exponent_bits, int64_
   const double value = ToReal(type, x);
   if (!std::isfinite(value)) return x;
 
-  // Ties go to the even bit pattern, so this works on bits.
-  const ElementType wide = type == ElementType::kF64 ? type : ElementType::kF32;
+  // Ties go to the even bit pattern, so this works on bits: those of a standard type that has the
+  // subnormals of `type`, or else of f32.
+  ElementType wide = type == ElementType::kF64 ? type : ElementType::kF32;
+  if (type == ElementType::kF16 || type == ElementType::kF8E5M2) wide = ElementType::kF16;
   const FloatFormat& format = FormatOf(wide);
   uint64_t bits = FromReal(wide, value).low;
   if (mantissa_bits < format.mantissa_bits) {
