@@ -1,11 +1,15 @@
 #include "hlo/load_module.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/proto/proto.h"
+#include "hlo/text/lexer.h"
 #include "hlo/text/parser.h"
 #include "support/status_macros.h"
 
@@ -35,6 +39,30 @@ absl::StatusOr<std::string> ReadBytes(const std::string& path) {
   return bytes;
 }
 
+// Whether `text` starts as Protobuf's text format does: `name: "m"` or `hlo_module {`.
+bool StartsWithField(std::string_view text) {
+  while ((text = absl::StripLeadingAsciiWhitespace(text)).starts_with('#')) {
+    text.remove_prefix(std::min(text.find('\n'), text.size()));
+  }
+  Lexer lexer(text);
+  if (lexer.TryWord("hlo")) lexer.Try('{');
+  const std::string_view field = lexer.Word();
+  if (field == "hlo_module" && lexer.Try('{')) return !lexer.Word().empty() && lexer.Peek() != '=';
+  return !field.empty() && lexer.Try(':') && (lexer.Peek() == '"' || lexer.Peek() == '{');
+}
+
+InputFormat GuessFormat(std::string_view bytes, std::string_view file) {
+  // Every proto that we read starts with field 1, whose tag is a newline. Other tags soon follow.
+  constexpr size_t kSampleSize = 4096;
+  const auto is_tag = [](char c) { return c == '\x12' || c == '\x1a'; };
+  if (bytes.starts_with('\n') && std::ranges::any_of(bytes.substr(0, kSampleSize), is_tag))
+    return InputFormat::kBinaryProto;
+  if (StartsWithField(bytes)) return InputFormat::kTextProto;
+  if (Lexer(bytes).TryWord("HloModule")) return InputFormat::kText;
+  if (file.ends_with(".pb")) return InputFormat::kBinaryProto;
+  return file.ends_with(".pbtxt") ? InputFormat::kTextProto : InputFormat::kText;
+}
+
 }  // namespace
 
 absl::StatusOr<InputFormat> InputFormatNamed(std::string_view name) {
@@ -53,10 +81,17 @@ absl::StatusOr<LoadedModule> LoadModule(const std::string& path, InputFormat for
 
 absl::StatusOr<LoadedModule> LoadModuleFromBytes(std::string_view bytes, const std::string& file,
                                                  InputFormat format) {
-  if (format == InputFormat::kBinaryProto || format == InputFormat::kTextProto) {
-    return absl::InvalidArgumentError(absl::StrCat(file, ":1:1: only HLO text can be read"));
-  }
+  if (format == InputFormat::kAuto) format = GuessFormat(bytes, file);
   LoadedModule loaded;
+  if (format != InputFormat::kText) {
+    const ProtoEncoding encoding =
+        format == InputFormat::kBinaryProto ? ProtoEncoding::kBinary : ProtoEncoding::kText;
+    HLOKIT_ASSIGN_OR_RETURN(loaded.module, ReadProto(bytes, {.encoding = encoding,
+                                                             .file = file,
+                                                             .warnings = &loaded.warnings,
+                                                             .arguments = &loaded.arguments}));
+    return loaded;
+  }
   HLOKIT_ASSIGN_OR_RETURN(loaded.module,
                           ParseModule(bytes, {.file = file, .warnings = &loaded.warnings}));
   return loaded;

@@ -38,6 +38,8 @@ bool ParseWhole(std::string_view text, Integer& value, int base = 10) {
 
 // Empty if `text` is no number, or overflows.
 std::optional<uint64_t> FloatBits(ElementType type, std::string_view text) {
+  // XLA reads this as the integer 0, and its results are the ones to match.
+  if (text == "-0") text = "0";
   double value = 0;
   const auto [end, error] = absl::from_chars(text.data(), text.data() + text.size(), value);
   if (error == std::errc::invalid_argument || end != text.data() + text.size()) return std::nullopt;
@@ -142,6 +144,7 @@ void AppendNan(std::string& out, ElementType type, uint64_t bits) {
 void AppendFloat(std::string& out, ElementType type, uint64_t bits) {
   const double value = DecodeFloat(type, bits);
   if (std::isnan(value)) return AppendNan(out, type, bits);
+  if (value == 0 && std::signbit(value)) return absl::StrAppend(&out, "-0.0");
   char buffer[32];
   const auto format = [&buffer](auto... arguments) {
     return std::string_view(buffer,
