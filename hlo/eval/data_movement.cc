@@ -35,11 +35,11 @@ Literal Spread(const Shape& shape, const Literal& operand, DimSpan dimensions) {
   return Materialize(shape, operand, view);
 }
 
-// The block of `sizes` at the clamped `starts`, which are scalars or, in old modules, one vector.
+// The block of `sizes` at the clamped `starts`.
 View ClampedBlock(const Literal& operand, DimSpan sizes, std::span<const Literal* const> starts) {
   View view = ViewOf(operand);
   for (int d = 0; d < operand.shape().rank(); ++d) {
-    const int64_t start = starts.size() == 1 ? ReadIndex(*starts[0], d) : ReadIndex(*starts[d], 0);
+    const int64_t start = ReadIndex(*starts[d], 0);
     view.offset +=
         std::clamp<int64_t>(start, 0, operand.shape().dim(d) - sizes[d]) * view.strides[d];
   }
@@ -52,9 +52,9 @@ int64_t Cropped(int64_t amount, int64_t step) {
 }
 
 Literal Reinterpret(const Literal& operand, const Shape& from, const Shape& to) {
-  std::vector<std::byte> memory(std::max(from.byte_size(), to.byte_size()));
-  WriteInLayout(operand, from, std::span(memory).first(from.byte_size()));
-  return ReadFromLayout(to, std::span(memory).first(to.byte_size()));
+  std::vector<std::byte> memory(from.byte_size());
+  WriteInLayout(operand, from, memory);
+  return ReadFromLayout(to, memory);
 }
 
 Shape PackedRowMajor(const Shape& shape) {

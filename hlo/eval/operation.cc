@@ -137,7 +137,7 @@ Value Dispatch(const Instruction& instruction, Value& leaves, Literals in, Conte
       return Own(Iota(instruction));
 
     case Op::kBitcast:
-      return shape.is_array() ? Own(Bitcast(instruction, *in[0])) : std::move(leaves);
+      return Own(Bitcast(instruction, *in[0]));
     case Op::kBitcastConvert:
       return Own(BitcastConvert(*in[0], shape));
     case Op::kBroadcast:

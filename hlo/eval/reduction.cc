@@ -28,9 +28,11 @@ namespace {
 // The longest run that is folded from left to right.
 constexpr size_t kRunLength = 32;
 
+// Whether `reducer` adds floats that f64 is wider than.
 bool IsFloatSum(const Computation& reducer) {
   const Instruction& root = *reducer.root();
   return root.op() == Op::kAdd && IsFloat(root.shape().type()) &&
+         root.shape().type() != ElementType::kF64 &&
          std::ranges::is_permutation(root.operands(), reducer.parameters());
 }
 

@@ -12,8 +12,8 @@
 namespace hlokit::eval {
 
 // `operands` are the inputs, then the initial values, which enter once, on the left. Elements keep
-// their row-major order, and rounding errors do not pile up: a plain sum of floats is taken in f64
-// and rounded once, and any other reducer combines short runs pairwise.
+// their row-major order, and rounding errors do not pile up: a plain sum of narrower floats is
+// taken in f64 and rounded once, and any other reducer combines short runs pairwise.
 std::vector<Literal> Reduce(const Instruction& reduce, std::span<const Literal* const> operands,
                             ScalarComputation& reducer);
 

@@ -71,8 +71,6 @@ std::optional<std::string> Obstacle(const Instruction& instruction) {
     case Op::kCustomCall:
       return unless(IsAnnotation(instruction) || IsTopKCall(instruction), " to ",
                     instruction.text(Attr::kCustomCallTarget));
-    case Op::kRng:
-      return unless(!IsComplex(shape.type()), " of complex numbers");
     case Op::kRngBitGenerator:
       return unless(HasKnownGenerator(instruction), " giving ", shape.ToStringWithoutLayout());
     case Op::kRngGetAndUpdateState:

@@ -42,7 +42,7 @@ void CheckRecorded(std::string_view name, const Tolerance& tolerance, bool zeros
     const std::vector<Literal> leaves = ValueOf(Interpret(*module, {}));
     const std::span<const Literal> actual = std::span(leaves).first(leaves.size() / 2);
     const std::span<const Literal> expected = std::span(leaves).subspan(actual.size());
-    CHECK(DescribeMismatch(expected, actual, tolerance).value_or("") == "");
+    CHECK(DescribeMismatch(expected, actual, tolerance).value_or("agree") == "agree");
     for (size_t i = 0; zeros_have_signs && i < actual.size(); ++i) {
       INFO("output " << i);
       CHECK(CountWrongZeros(expected[i], actual[i]) == 0);
@@ -81,7 +81,7 @@ TEST_CASE("the modules after bug reports match NumPy") {
     const Tolerance tolerance =
         name == "kinematic_chain" ? Tolerance{1e-5, 1e-5} : Tolerance::Exact();
     CHECK(DescribeMismatch(ValueOf(ReadResults(directory, *module)), actual, tolerance)
-              .value_or("") == "");
+              .value_or("agree") == "agree");
   }
 }
 

@@ -1,5 +1,8 @@
 #include "hlo/eval/interpreter.h"
 
+#include <sys/resource.h>
+
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -95,6 +98,23 @@ TEST_CASE("neither a deep graph nor deep calls use the stack") {
   CHECK(Run(chain + "}") == "s32[] 100000");
   CHECK(Run(absl::StrCat(calls, "ENTRY main { x = s32[] constant(2)  ROOT y = s32[] call(x), ",
                          "to_apply=f", kDepth, " }")) == "s32[] -2");
+}
+
+int64_t PeakResidentMiB() {
+  rusage usage{};
+  REQUIRE(getrusage(RUSAGE_SELF, &usage) == 0);
+  return usage.ru_maxrss / 1024;
+}
+
+TEST_CASE("a value is freed after its last use") {
+  // A thousand arrays of 1 MiB.
+  std::string text = "ENTRY main {\n x0 = s32[262144] iota(), iota_dimension=0\n";
+  for (int i = 1; i < 1000; ++i) {
+    absl::SubstituteAndAppend(&text, " x$0 = s32[262144] reshape(x$1)\n", i, i - 1);
+  }
+  const int64_t before = PeakResidentMiB();
+  CHECK(Run(text + "last = s32[1] slice(x999), slice={[262143:262144]} }") == "s32[1] {262143}");
+  CHECK(PeakResidentMiB() - before < 400);  // A sanitizer holds on to 256 MiB of freed memory.
 }
 
 TEST_CASE("annotations, barriers and collectives over one device change nothing") {

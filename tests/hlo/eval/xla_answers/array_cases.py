@@ -122,7 +122,13 @@ def random_window(dims: list[int], extra: str = "") -> tuple[list[int], list[int
     if min(result) < 1:
         return random_window(dims, extra)
     padding = [f"{a}_{b}" for a, b in zip(low, high, strict=True)]
-    fields = dict(size=size, stride=stride, pad=padding, lhs_dilate=base, rhs_dilate=spread)
+    fields: dict[str, Sequence[object]] = {
+        "size": size,
+        "stride": stride,
+        "pad": padding,
+        "lhs_dilate": base,
+        "rhs_dilate": spread,
+    }
     if "reverse" in extra:
         fields["rhs_reversal"] = sizes(len(dims), 0, 1)
     text = " ".join(f"{key}={'x'.join(map(str, value))}" for key, value in fields.items())
@@ -183,7 +189,9 @@ def sort() -> Case:
     keys.flat[:4] = [np.nan, -0.0, -np.inf, -np.nan]
     less = (
         "less {\n"
-        + "".join(f"  p{i} = {t}[] parameter({i})\n" for i, t in enumerate(["f32"] * 2 + ["s32"] * 2))
+        + "".join(
+            f"  p{i} = {t}[] parameter({i})\n" for i, t in enumerate(["f32"] * 2 + ["s32"] * 2)
+        )
         + "  ROOT z = pred[] compare(p0, p1), direction=LT, type=TOTALORDER\n}\n"
     )
 
@@ -236,7 +244,9 @@ def fft() -> Case:
         (shape("c64", half), f"fft(b), fft_type=RFFT, {length}"),
         (shape("f32", dims), f"fft(c), fft_type=IRFFT, {length}"),
     ]
-    return Case("fft", [values(dims, "c64"), values(dims, "f32"), values(half, "c64")], instructions)
+    return Case(
+        "fft", [values(dims, "c64"), values(dims, "f32"), values(half, "c64")], instructions
+    )
 
 
 def repeated(makers: Sequence[Callable[[], Case]], count: int) -> Iterator[Case]:

@@ -20,12 +20,29 @@ FLOAT_PAIRS = [0.0, -0.0, 1, -1, -2.5, 3, INF, -INF, NAN]
 BOUNDARIES = [1.25, 1.0625, 1.1875, 257, 2049, 2051, 2**-17, 3 * 2**-25, 5, 7.5, -8.5, 127.5, -129]
 BOUNDARIES += [248, 255.5, 464, 465, 61440, 65519, 65520, 2**31, -(2**31), 2**32, 2**63, 2**64]
 
-EXACT_UNARY = "abs ceil floor imag negate real round-nearest-afz round-nearest-even sign".split()
-ROUNDED_UNARY = "cosine exponential exponential-minus-one log log-plus-one logistic".split()
-ROUNDED_UNARY += "rsqrt sine sqrt tan tanh".split()
-REAL_UNARY = "acos acosh asin asinh atanh cbrt cosh erf sinh".split()
-ARITHMETIC = "add subtract multiply divide maximum minimum".split()
-BITWISE = "and or xor shift-left shift-right-logical shift-right-arithmetic".split()
+EXACT_UNARY = [
+    "abs",
+    "ceil",
+    "floor",
+    "imag",
+    "negate",
+    "real",
+    "round-nearest-afz",
+    "round-nearest-even",
+    "sign",
+]
+ROUNDED_UNARY = [
+    "cosine",
+    "exponential",
+    "exponential-minus-one",
+    "log",
+    "log-plus-one",
+    "logistic",
+]
+ROUNDED_UNARY += ["rsqrt", "sine", "sqrt", "tan", "tanh"]
+REAL_UNARY = ["acos", "acosh", "asin", "asinh", "atanh", "cbrt", "cosh", "erf", "sinh"]
+ARITHMETIC = ["add", "subtract", "multiply", "divide", "maximum", "minimum"]
+BITWISE = ["and", "or", "xor", "shift-left", "shift-right-logical", "shift-right-arithmetic"]
 
 
 def array(values: Sequence[Any], element: str) -> Array:
