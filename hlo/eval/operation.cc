@@ -61,12 +61,14 @@ Value CopyStart(const Instruction& instruction, const Value& source) {
 Value ScatterInPlace(const Instruction& scatter, Value& leaves, Literals in, Context& context) {
   const size_t count = in.size() / 2;
   std::vector<Literal> targets;
+  targets.reserve(count);
   for (size_t i = 0; i < count; ++i) targets.push_back(std::move(leaves[i]).Take());
   return Own(Scatter(scatter, std::move(targets), *in[count], in.last(count),
                      context.Prepare(*scatter.callee(Attr::kToApply))));
 }
 
 // `leaves` are those of all operands, and `in` points to them.
+// NOLINTNEXTLINE(readability-function-size): one switch, so that the compiler finds a missing op.
 Value Dispatch(const Instruction& instruction, Value& leaves, Literals in, Context& context) {
   const Shape& shape = instruction.shape();
   const auto callee = [&](Attr key) -> ScalarComputation& {

@@ -39,7 +39,7 @@ TEST_CASE("a float is wrong only outside both bounds") {
 
 TEST_CASE("no bound excuses an infinity, a NaN or an integer") {
   const Tolerance loose{1e30, 1e30};
-  CHECK(Agree("f32[3]", "{nan, inf, 0}", "{-nan, inf, -0}", Tolerance::Exact()));
+  CHECK(Agree("f32[3]", "{nan, inf, 0}", "{-nan, inf, -0.0}", Tolerance::Exact()));
   CHECK_FALSE(Agree("f32[]", "nan", "0", loose));
   CHECK_FALSE(Agree("f32[]", "0", "nan", loose));
   CHECK_FALSE(Agree("f32[]", "inf", "-inf", loose));

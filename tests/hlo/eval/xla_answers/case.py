@@ -57,6 +57,8 @@ def shape_of(array: Array) -> str:
 def float_text(value: Any) -> str:
     if np.isnan(value):
         return "-nan" if np.signbit(value) else "nan"
+    if value == 0 and np.signbit(value):
+        return "-0.0"  # HLO reads `-0` as the integer 0.
     exact = value if isinstance(value, np.float32) else float(value)
     return str(exact).removesuffix(".0")
 
