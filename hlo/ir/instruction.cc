@@ -154,6 +154,19 @@ void Instruction::MakeOpaque() {
   op_ = Op::kUnknown;
 }
 
+Instruction& Instruction::Become(Op op, std::span<Instruction* const> operands) {
+  op_ = op;
+  set_operands(operands);
+  std::erase_if(attributes_, [](const Attribute& attribute) {
+    return attribute.key != Attr::kControlPredecessors && attribute.key != Attr::kMetadata &&
+           attribute.key != Attr::kSharding && attribute.key != Attr::kFrontendAttributes;
+  });
+  verbatim_attributes_.clear();
+  constant_ = nullptr;
+  unmodelled_ = nullptr;
+  return *this;
+}
+
 bool Instruction::MayHaveSideEffects() const {
   if (HasOwnSideEffects(*this)) return true;
   absl::InlinedVector<Computation*, 2> pending = callees();

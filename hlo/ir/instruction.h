@@ -102,6 +102,9 @@ class Instruction {
   void set_unmodelled(Unmodelled unmodelled);
   // Becomes Op::kUnknown under the same spelling: for a form of an op that we do not model.
   void MakeOpaque();
+  // Becomes `op` in place, keeping its name, shape, users, order and control predecessors. Of its
+  // other attributes only the metadata, the sharding and the frontend attributes stay.
+  Instruction& Become(Op op, std::span<Instruction* const> operands);
 
   // Whether it has an op, an attribute or a proto field that we do not model.
   bool IsOpaque() const { return unmodelled_ != nullptr || !verbatim_attributes_.empty(); }
