@@ -64,6 +64,11 @@ def run(convert: Path, mode: str, path: Path) -> bytes:
     return subprocess.run([convert, mode, path], check=True, capture_output=True).stdout
 
 
+def is_understood(convert: Path, proto: Path) -> bool:
+    """Whether hlokit knows every field that the proto's instructions use."""
+    return not subprocess.run([convert, "hlo", proto], check=True, capture_output=True).stderr
+
+
 def compare(xla: Xla, convert: Path, path: Path, scratch: Path) -> dict[str, bool]:
     """Whether each route through hlokit leaves the module as XLA sees it unchanged."""
     text = path.read_text()
@@ -88,6 +93,7 @@ def compare(xla: Xla, convert: Path, path: Path, scratch: Path) -> dict[str, boo
             )
         )
         == expected,
+        "unknown_fields": is_understood(convert, proto),
         "proto_to_proto": xla.describe(xla.decode(run(convert, "pb", proto))) == expected,
         "pbtxt_to_proto": xla.describe(xla.decode(run(convert, "pb", text_proto))) == expected,
     }
@@ -97,6 +103,11 @@ def measure(convert: Path, paths: list[Path]) -> int:
     xla = Xla()
     rows: list[dict[str, Any]] = []
     for path in paths:
+        try:
+            xla.parse(path.read_text())
+        except RuntimeError:  # Written by a newer XLA.
+            print(json.dumps({"file": path.name, "refused_by_xla": True}))
+            continue
         with tempfile.TemporaryDirectory() as scratch:
             same = compare(xla, convert, path, Path(scratch))
         rows.append(
@@ -112,6 +123,7 @@ def measure(convert: Path, paths: list[Path]) -> int:
     ours, theirs = (sum(row[key] for row in rows) for key in ("hlokit_parse_s", "xla_parse_s"))
     totals = {
         "files": len(rows),
+        "refused_by_xla": len(paths) - len(rows),
         "changed": changed,
         "hlokit_parse_s": round(ours, 4),
         "xla_parse_s": round(theirs, 4),

@@ -119,6 +119,7 @@ void AppendWindow(std::string& out, const std::vector<WindowDim>& window) {
   std::vector<std::string> fields;
   const auto add = [&](std::string_view name, auto spell) {
     std::vector<std::string> values;
+    values.reserve(window.size());
     for (const WindowDim& dim : window) values.push_back(absl::StrCat(spell(dim)));
     const bool is_default =
         std::ranges::count(values, absl::StrCat(spell(WindowDim()))) == std::ssize(values);

@@ -93,8 +93,9 @@ bool ReadElements(Lexer& lexer, const Shape& shape, int dimension, Literal& numb
                   int64_t& next) {
   if (dimension == shape.rank()) {
     if (!IsComplex(shape.type())) return ReadNumber(lexer, numbers, next++);
-    return lexer.Expect('(') && ReadNumber(lexer, numbers, next++) && lexer.Expect(',') &&
-           ReadNumber(lexer, numbers, next++) && lexer.Expect(')');
+    next += 2;
+    return lexer.Expect('(') && ReadNumber(lexer, numbers, next - 2) && lexer.Expect(',') &&
+           ReadNumber(lexer, numbers, next - 1) && lexer.Expect(')');
   }
   const size_t start = lexer.Mark();
   if (!lexer.Expect('{')) return false;

@@ -60,8 +60,29 @@ bool ReadStackFrames(Lexer& lexer, std::string& tables) {
   }
 }
 
+// `(x: f32[2], y: f32[2]) -> f32[2]`, if it is there. The instructions repeat the parameters.
+bool ReadSignature(Lexer& lexer, std::optional<Shape>& result) {
+  std::string_view parameters;
+  return lexer.Peek() != '(' ||
+         (lexer.Bracketed(parameters) && lexer.Expect("->") && ReadShape(lexer, result.emplace()));
+}
+
+// XLA names a module that has no HloModule line after its entry. Skims a copy of the lexer.
+std::string ImpliedModuleName(Lexer lexer) {
+  std::string_view entry = "main";
+  for (bool is_entry = false; !is_entry;) {
+    is_entry = lexer.TryWord("ENTRY");
+    std::string_view name;
+    std::string_view body;
+    std::optional<Shape> result;
+    if (!lexer.Name(name) || !ReadSignature(lexer, result) || !lexer.Bracketed(body)) break;
+    entry = name;
+  }
+  return absl::StrCat("module_", entry);
+}
+
 std::unique_ptr<Module> ReadHeader(Lexer& lexer, const std::string& file) {
-  std::string_view name = "module";
+  std::string_view name;
   std::vector<VerbatimAttribute> attributes;
   Module::Unmodelled unmodelled;
   if (lexer.TryWord("HloModule")) {
@@ -69,18 +90,12 @@ std::unique_ptr<Module> ReadHeader(Lexer& lexer, const std::string& file) {
         !ReadStackFrames(lexer, unmodelled.stack_frames))
       return nullptr;
   }
-  auto module = std::make_unique<Module>(std::string(name), file);
+  auto module =
+      std::make_unique<Module>(name.empty() ? ImpliedModuleName(lexer) : std::string(name), file);
   for (VerbatimAttribute& attribute : attributes)
     module->SetAttribute(attribute.name, std::move(attribute.text));
   module->set_unmodelled(std::move(unmodelled));
   return module;
-}
-
-// `(x: f32[2], y: f32[2]) -> f32[2]`, if it is there. The instructions repeat the parameters.
-bool ReadSignature(Lexer& lexer, std::optional<Shape>& result) {
-  std::string_view parameters;
-  return lexer.Peek() != '(' ||
-         (lexer.Bracketed(parameters) && lexer.Expect("->") && ReadShape(lexer, result.emplace()));
 }
 
 Computation* ReadComputation(ParseContext& context) {

@@ -52,6 +52,7 @@ TEST_CASE("old and new spellings give the same instruction") {
 TEST_CASE("a module without ENTRY stays without") {
   const auto module = ParseOrFail("a { x = f32[] parameter(0) }  b { x = f32[] parameter(0) }");
   CHECK(module->entry()->name() == "b");
+  CHECK(module->name() == "module_b");
   CHECK_FALSE(ParseOrFail(PrintModule(*module))->has_explicit_entry());
 }
 
