@@ -86,6 +86,8 @@ struct Reduction {
   const Computation* combiner = nullptr;
   // One for each accumulator.
   NodeIds inits;
+  // Whether folding the inits in several times is the same as once.
+  bool neutral_inits = false;
   // An iteration takes several steps when it is unrolled.
   std::vector<Term> terms;
 };

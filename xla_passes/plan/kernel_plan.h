@@ -32,6 +32,15 @@ struct ReductionSchedule {
   int64_t points = 0;
   int threads_per_point = 1;
   int adjacent_points = 1;
+
+  // The threads' accumulators are combined by shuffles within each warp. If a point spans warps,
+  // each thread then reads some warps' results from shared memory, and they are shuffled again.
+  int warps() const;
+  int first_shuffles() const;
+  int shared_reads() const;
+  int second_shuffles() const;
+  // How often all that applies the combiner, in each thread.
+  int merges() const;
 };
 
 // A block fills tiles in shared memory along the input's minor dimension, then drains them along
@@ -48,10 +57,13 @@ struct TransposeSchedule {
   int tile_size = kWarpSize;
   int lanes = 1;
   Body fill;
+
+  // The elements from one column of a tile to the next. The padding spreads a row over the banks.
+  int pitch(ElementType type) const;
 };
 
 // The body's variables are (update, element of its window). Its results are whether the window is
-// inside, the offset, and one element for each target.
+// inside, then an offset and an element for each target.
 struct ScatterSchedule {
   enum class Mode : uint8_t {
     kUnique,  // No two threads meet: load, combine, store.
@@ -68,6 +80,8 @@ struct ScatterSchedule {
   const Computation* combiner = nullptr;
   // Argument numbers.
   std::vector<int> targets;
+
+  int64_t threads() const;
 };
 
 using Schedule = std::variant<LoopSchedule, ReductionSchedule, TransposeSchedule, ScatterSchedule>;
@@ -115,6 +129,20 @@ struct KernelPlan {
 
   int64_t blocks() const;
 };
+
+std::vector<const Body*> BodiesOf(const Part& part);
+std::vector<const Body*> BodiesOf(const KernelPlan& kernel);
+std::vector<Body*> BodiesOf(KernelPlan& kernel);
+
+// The most that a kernel may declare statically, and the most pointers that it can be passed.
+inline constexpr int64_t kMaxSharedBytes = int64_t{48} * 1024;
+inline constexpr int kMaxKernelArguments = 4095;
+
+// At least what the part needs, in a block of any size.
+int64_t SharedBytes(const Part& part);
+
+// All of its numbers: "loop over 8192 points".
+std::string Describe(const Schedule& schedule);
 
 // Equal for two kernels only if the same code and launch serve both.
 std::string KernelKey(const KernelPlan& kernel);

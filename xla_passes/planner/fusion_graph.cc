@@ -1,0 +1,145 @@
+#include "xla_passes/planner/fusion_graph.h"
+
+#include <algorithm>
+
+#include "xla_passes/plan/budget.h"
+#include "xla_passes/planner/reduction_rewrites.h"
+
+namespace hlokit {
+namespace {
+
+constexpr int kMaxTrivialTree = 4;
+
+bool IsStaticMove(Op op) {
+  return op == Op::kBitcast || op == Op::kBroadcast || op == Op::kCopy || op == Op::kReshape ||
+         op == Op::kReverse || op == Op::kSlice || op == Op::kTranspose;
+}
+
+// The dimensions with several elements, minor first, each renamed by `names` unless that is empty.
+Dims MemoryOrder(const Shape& shape, const Dims& names = {}) {
+  Dims order;
+  for (const int64_t d : shape.layout().minor_to_major) {
+    if (shape.dim(d) > 1) order.push_back(names.empty() ? d : names[d]);
+  }
+  return order;
+}
+
+bool IsHero(const Instruction& instruction) {
+  const Op op = instruction.op();
+  if (op == Op::kTranspose || op == Op::kCopy) {
+    return !KeepsOffsets(instruction, *instruction.operand(0));
+  }
+  return op == Op::kConcatenate || op == Op::kDynamicUpdateSlice || op == Op::kDot ||
+         op == Op::kConvolution;
+}
+
+}  // namespace
+
+const Instruction& ProducerOf(const Instruction& array) {
+  return array.op() == Op::kGetTupleElement ? *array.operand(0) : array;
+}
+
+const Shape& ArrayShapeOf(const Instruction& producer) {
+  return producer.shape().is_tuple() ? producer.shape().elements()[0] : producer.shape();
+}
+
+bool IsLeaf(const Instruction& instruction) {
+  const Op op = instruction.op();
+  return op == Op::kParameter || op == Op::kConstant || op == Op::kIota;
+}
+
+bool KeepsOffsets(const Instruction& user, const Instruction& operand) {
+  const Shape& to = user.shape();
+  const Shape& from = operand.shape();
+  switch (user.op()) {
+    case Op::kBitcast:
+      return true;
+    case Op::kReshape:
+      return std::ranges::is_sorted(MemoryOrder(to), std::greater()) &&
+             std::ranges::is_sorted(MemoryOrder(from), std::greater());
+    case Op::kTranspose:
+      return MemoryOrder(to, user.dims(Attr::kDimensions)) == MemoryOrder(from);
+    default:
+      return (IsElementwise(user.op()) || user.op() == Op::kCopy ||
+              user.op() == Op::kBitcastConvert) &&
+             to.dims() == from.dims() && MemoryOrder(to) == MemoryOrder(from);
+  }
+}
+
+ElementType AccumulatorType(const Instruction& product) {
+  const ElementType type = product.shape().type();
+  if (!IsFloat(type)) return type;
+  const auto is_f64 = [](const Instruction* i) { return i->shape().type() == ElementType::kF64; };
+  return is_f64(&product) || std::ranges::any_of(product.operands(), is_f64) ? ElementType::kF64
+                                                                             : ElementType::kF32;
+}
+
+FusionGraph::FusionGraph(Module& flat, std::span<const Instruction* const> stored)
+    : body_(*flat.entry()), facts_(body_.size()) {
+  for (const Instruction* instruction : body_.instructions()) {
+    if (instruction == body_.root()) continue;
+    Analyze(*instruction);
+    const Op op = instruction->op();
+    if (op != Op::kGetTupleElement) producers_.push_back(instruction);
+    if (!instruction->shape().is_tuple()) {
+      facts_[ProducerOf(*instruction).index()].arrays.push_back(instruction);
+    }
+    if (op == Op::kDot || op == Op::kConvolution) {
+      const Computation*& sum = sums_[AccumulatorType(*instruction)];
+      if (sum == nullptr) sum = AddSumCombiner(flat, AccumulatorType(*instruction));
+    }
+  }
+  for (int leaf = 0; const Instruction* result : body_.root()->operands()) {
+    facts_[result->index()].result_leaf = leaf++;
+  }
+  for (const Instruction* instruction : stored) facts_[instruction->index()].must_be_stored = true;
+}
+
+void FusionGraph::Analyze(const Instruction& instruction) {
+  Facts& own = facts_[instruction.index()];
+  own.only_moves = IsLeaf(instruction) || IsStaticMove(instruction.op());
+  own.must_be_stored = instruction.op() == Op::kScatter;
+  if (IsHero(instruction)) own.hero = &instruction;
+  for (const Instruction* operand : instruction.operands()) {
+    const Facts& other = facts(*operand);
+    own.only_moves &= other.only_moves;
+    own.tree_size = std::min(own.tree_size + other.tree_size, kLargeTree);
+    if (other.loop_depth > own.loop_depth || own.last_reduce == nullptr) {
+      own.last_reduce = other.last_reduce;
+    }
+    own.loop_depth = std::max(own.loop_depth, other.loop_depth);
+    if (own.hero == nullptr && other.hero != nullptr && KeepsOffsets(instruction, *operand)) {
+      own.hero = other.hero;
+    }
+  }
+  if (HasSteps(instruction)) ++own.loop_depth;
+  if (instruction.op() == Op::kReduce && StepCount(instruction) > 1) {
+    own.last_reduce = &instruction;
+    reduce_by_input_count_.try_emplace(instruction.operand(0)->shape().element_count(),
+                                       &instruction);
+  }
+}
+
+bool FusionGraph::HasResult(const Instruction& producer) const {
+  return std::ranges::any_of(ArraysOf(producer),
+                             [&](const Instruction* array) { return ResultLeaf(*array) >= 0; });
+}
+
+bool FusionGraph::IsTrivial(const Instruction& instruction) const {
+  return facts(instruction).only_moves && TreeSize(instruction) <= kMaxTrivialTree;
+}
+
+const Computation& FusionGraph::CombinerOf(const Instruction& instruction) const {
+  const Computation* combiner = instruction.callee(Attr::kToApply);
+  return combiner != nullptr ? *combiner : *sums_.at(AccumulatorType(instruction));
+}
+
+const Instruction* FusionGraph::ReduceAlong(const Instruction& array) const {
+  const int64_t count = array.shape().element_count();
+  const Instruction* last = facts(array).last_reduce;
+  if (last != nullptr && last->operand(0)->shape().element_count() == count) return last;
+  const auto found = reduce_by_input_count_.find(count);
+  return found == reduce_by_input_count_.end() ? nullptr : found->second;
+}
+
+}  // namespace hlokit

@@ -1,0 +1,209 @@
+#include "xla_passes/planner/kernel_assembler.h"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "absl/container/btree_set.h"
+#include "absl/container/flat_hash_map.h"
+#include "support/arithmetic.h"
+
+namespace hlokit {
+namespace {
+
+using Use = KernelArgument::Use;
+
+constexpr int kDefaultThreads = 128;
+// A lone part with no more points is one block of just that size, and needs no guard.
+constexpr int kMaxExactBlock = 256;
+
+int64_t ThreadCount(const Schedule& schedule) {
+  if (const auto* loop = std::get_if<LoopSchedule>(&schedule)) return loop->points;
+  return std::get<ScatterSchedule>(schedule).threads();
+}
+
+int ThreadsPerBlock(std::span<const Part> parts) {
+  int threads = kDefaultThreads;
+  for (const Part& part : parts) {
+    if (const auto* reduction = std::get_if<ReductionSchedule>(&part.schedule)) {
+      const int group = reduction->threads_per_point * reduction->adjacent_points;
+      const bool lone_group = parts.size() == 1 && reduction->points <= reduction->adjacent_points;
+      threads = std::max(group, lone_group ? kWarpSize : threads);
+    } else if (parts.size() == 1 && !std::holds_alternative<TransposeSchedule>(part.schedule) &&
+               ThreadCount(part.schedule) <= kMaxExactBlock) {
+      threads = static_cast<int>(ThreadCount(part.schedule));
+    }
+  }
+  return threads;
+}
+
+int64_t BlockCount(const Schedule& schedule, int threads) {
+  if (const auto* reduction = std::get_if<ReductionSchedule>(&schedule)) {
+    return CeilDiv(reduction->points, threads / reduction->threads_per_point);
+  }
+  if (const auto* tiles = std::get_if<TransposeSchedule>(&schedule)) {
+    return tiles->batches * CeilDiv(tiles->rows, tiles->tile_size) *
+           CeilDiv(tiles->columns, tiles->tile_size);
+  }
+  return CeilDiv(ThreadCount(schedule), threads);
+}
+
+// Numbers a kernel's arguments: first those that it only reads, each group in the plan's order.
+void NumberArguments(KernelPlan& kernel, const FusionPlan& plan) {
+  absl::flat_hash_map<int, Use> uses;
+  std::vector<int*> references;
+  for (Body* body : BodiesOf(kernel)) {
+    for (Node& node : body->nodes) {
+      if (node.kind != NodeKind::kLoad && node.kind != NodeKind::kStore) continue;
+      references.push_back(&node.ref);
+      Use& use = uses.try_emplace(node.ref, Use::kRead).first->second;
+      if (node.kind == NodeKind::kLoad) continue;
+      const PlanBuffer& buffer = plan.buffers[node.ref];
+      const bool whole_bytes = node.lanes * buffer.array->shape().storage_bits() >= 8;
+      use = whole_bytes && buffer.starts_as < 0 ? Use::kWrite : Use::kUpdate;
+    }
+  }
+  for (Part& part : kernel.parts) {
+    if (auto* scatter = std::get_if<ScatterSchedule>(&part.schedule)) {
+      for (int& target : scatter->targets) {
+        references.push_back(&target);
+        uses[target] = Use::kUpdate;
+      }
+    }
+  }
+  for (const auto [buffer, use] : uses) {
+    const Shape& shape = plan.buffers[buffer].array->shape();
+    kernel.arguments.push_back({buffer, use, shape.type(), shape.storage_bits()});
+  }
+  std::ranges::sort(kernel.arguments, {}, [](const KernelArgument& argument) {
+    return std::pair(argument.use != Use::kRead, argument.buffer);
+  });
+  absl::flat_hash_map<int, int> numbers;
+  for (int i = 0; i < std::ssize(kernel.arguments); ++i) numbers[kernel.arguments[i].buffer] = i;
+  for (int* reference : references) *reference = numbers.at(*reference);
+}
+
+void ListFunctionArguments(KernelPlan& kernel) {
+  for (Function& function : std::views::reverse(kernel.functions)) {
+    absl::btree_set<int> arguments;
+    for (const Node& node : function.body.nodes) {
+      if (node.kind == NodeKind::kLoad) arguments.insert(node.ref);
+      if (node.kind != NodeKind::kCall) continue;
+      const std::vector<int>& inherited = kernel.functions[node.ref].arguments;
+      arguments.insert(inherited.begin(), inherited.end());
+    }
+    function.arguments.assign(arguments.begin(), arguments.end());
+  }
+}
+
+int ArgumentOf(const KernelPlan& kernel, int buffer) {
+  const auto found = std::ranges::find(kernel.arguments, buffer, &KernelArgument::buffer);
+  return found == kernel.arguments.end() ? -1 : static_cast<int>(found - kernel.arguments.begin());
+}
+
+// Whether the thread that makes `load` stores to all of its elements afterwards, in argument `to`.
+bool IsOverwrittenLater(const Body& body, NodeId load_id, int to) {
+  const Node& load = body.nodes[load_id];
+  return std::ranges::any_of(std::span(body.nodes).subspan(load_id), [&](const Node& store) {
+    return store.kind == NodeKind::kStore && store.ref == to &&
+           store.operands[0] == load.operands[0] && store.value <= load.value &&
+           load.value + load.lanes <= store.value + store.lanes;
+  });
+}
+
+// Points the loads of argument `from` at argument `to`, if each thread loads only what it replaces.
+bool RedirectLoads(KernelPlan& kernel, int from, int to) {
+  std::vector<Node*> loads;
+  for (Body* body : BodiesOf(kernel)) {
+    for (NodeId id = 0; id < std::ssize(body->nodes); ++id) {
+      Node& node = body->nodes[id];
+      if (node.kind != NodeKind::kLoad || node.ref != from) continue;
+      // Neighbours of a packed element share its byte.
+      if (kernel.arguments[to].storage_bits < 8 || !IsOverwrittenLater(*body, id, to)) return false;
+      loads.push_back(&node);
+    }
+  }
+  for (Node* load : loads) load->ref = to;
+  return true;
+}
+
+// Needs: nothing refers to the argument.
+void RemoveArgument(KernelPlan& kernel, int number) {
+  kernel.arguments.erase(kernel.arguments.begin() + number);
+  const auto renumber = [&](int& reference) { reference -= reference > number ? 1 : 0; };
+  for (Body* body : BodiesOf(kernel)) {
+    for (Node& node : body->nodes) {
+      if (node.kind == NodeKind::kLoad || node.kind == NodeKind::kStore) renumber(node.ref);
+    }
+  }
+  for (Part& part : kernel.parts) {
+    auto* scatter = std::get_if<ScatterSchedule>(&part.schedule);
+    if (scatter != nullptr) std::ranges::for_each(scatter->targets, renumber);
+  }
+  ListFunctionArguments(kernel);
+}
+
+}  // namespace
+
+std::vector<int> FunctionsUsed(std::span<const Part> parts, const std::vector<Body>& functions) {
+  absl::btree_set<int> used;
+  std::vector<const Body*> pending;
+  for (const Part& part : parts) {
+    for (const Body* body : BodiesOf(part)) pending.push_back(body);
+  }
+  while (!pending.empty()) {
+    const Body* body = pending.back();
+    pending.pop_back();
+    for (const Node& node : body->nodes) {
+      if (node.kind == NodeKind::kCall && used.insert(node.ref).second) {
+        pending.push_back(&functions[node.ref]);
+      }
+    }
+  }
+  return {used.begin(), used.end()};
+}
+
+KernelPlan AssembleKernel(std::vector<Part> parts, const std::vector<Body>& functions,
+                          const FusionPlan& plan) {
+  KernelPlan kernel = {.threads_per_block = ThreadsPerBlock(parts)};
+  absl::flat_hash_map<int, int> function_numbers;
+  const std::vector<int> used = FunctionsUsed(parts, functions);
+  for (const int index : std::views::reverse(used)) {
+    function_numbers[index] = static_cast<int>(kernel.functions.size());
+    kernel.functions.push_back({plan.flat->entry()->instructions()[index], functions[index]});
+  }
+  kernel.parts = std::move(parts);
+  for (Part& part : kernel.parts) part.blocks = BlockCount(part.schedule, kernel.threads_per_block);
+  for (Body* body : BodiesOf(kernel)) {
+    for (Node& node : body->nodes) {
+      if (node.kind == NodeKind::kCall) node.ref = function_numbers.at(node.ref);
+    }
+  }
+  NumberArguments(kernel, plan);
+  ListFunctionArguments(kernel);
+  return kernel;
+}
+
+void AllowUpdatesInPlace(FusionPlan& plan) {
+  std::vector<int> claims(plan.buffers.size());
+  for (const PlanBuffer& buffer : plan.buffers) {
+    if (buffer.starts_as >= 0) ++claims[buffer.starts_as];
+  }
+  for (int number = 0; number < std::ssize(plan.buffers); ++number) {
+    PlanBuffer& buffer = plan.buffers[number];
+    if (buffer.starts_as < 0 || claims[buffer.starts_as] > 1) continue;
+    const auto uses = [](int wanted) {
+      return [=](const KernelPlan& kernel) { return ArgumentOf(kernel, wanted) >= 0; };
+    };
+    const auto writer = std::ranges::find_if(plan.kernels, uses(number));
+    if (writer == plan.kernels.end()) {
+      buffer.in_place = true;
+    } else if (std::none_of(writer + 1, plan.kernels.end(), uses(buffer.starts_as))) {
+      const int from = ArgumentOf(*writer, buffer.starts_as);
+      buffer.in_place = from < 0 || RedirectLoads(*writer, from, ArgumentOf(*writer, number));
+      if (buffer.in_place && from >= 0) RemoveArgument(*writer, from);
+    }
+  }
+}
+
+}  // namespace hlokit

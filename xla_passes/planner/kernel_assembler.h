@@ -1,0 +1,26 @@
+#ifndef HLOKIT_XLA_PASSES_PLANNER_KERNEL_ASSEMBLER_H_
+#define HLOKIT_XLA_PASSES_PLANNER_KERNEL_ASSEMBLER_H_
+
+#include <span>
+#include <vector>
+
+#include "xla_passes/plan/fusion_plan.h"
+
+namespace hlokit {
+
+// The functions that the parts call, directly or not, as ascending instruction indices.
+// `functions` is by instruction index.
+std::vector<int> FunctionsUsed(std::span<const Part> parts, const std::vector<Body>& functions);
+
+// Makes one launch of `parts`: picks the block size, gives each part its blocks, adds the
+// functions, and renumbers buffers and functions so that the kernel stands on its own.
+KernelPlan AssembleKernel(std::vector<Part> parts, const std::vector<Body>& functions,
+                          const FusionPlan& plan);
+
+// Sets PlanBuffer::in_place where no thread can read what another has written. Loads of the old
+// value in the updating kernel then go to the updated buffer.
+void AllowUpdatesInPlace(FusionPlan& plan);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_XLA_PASSES_PLANNER_KERNEL_ASSEMBLER_H_

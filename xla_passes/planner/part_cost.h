@@ -1,0 +1,19 @@
+#ifndef HLOKIT_XLA_PASSES_PLANNER_PART_COST_H_
+#define HLOKIT_XLA_PASSES_PLANNER_PART_COST_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "xla_passes/plan/budget.h"
+#include "xla_passes/plan/kernel_plan.h"
+
+namespace hlokit {
+
+// `calls[ref]` is what one call node costs beyond itself: the work of one call, and the code of the
+// function if calls are expanded.
+Cost CostOfOneRun(const Body& body, const std::vector<Cost>& calls);
+Cost CostOf(const Part& part, const std::vector<Cost>& calls);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_XLA_PASSES_PLANNER_PART_COST_H_

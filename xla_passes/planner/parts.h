@@ -1,0 +1,44 @@
+#ifndef HLOKIT_XLA_PASSES_PLANNER_PARTS_H_
+#define HLOKIT_XLA_PASSES_PLANNER_PARTS_H_
+
+// The ways to run a set of traversals with equally many points.
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "xla_passes/plan/kernel_plan.h"
+#include "xla_passes/planner/body_builder.h"
+
+namespace hlokit {
+
+// One thread a point, one step an iteration. This is what the inliner reckons with.
+Part PlainPart(const Stage& stage, std::span<const Traversal> traversals);
+
+// The others are faster where they apply, and may cost more code or work. Each is empty where it
+// does not apply; `plain` is the PlainPart of the same traversals.
+
+// Several points a thread, or several steps an iteration, so that accesses become vectors.
+std::optional<Part> UnrolledPart(const Stage& stage, std::span<const Traversal> traversals,
+                                 const Part& plain);
+
+// Several threads a point. A `modest` part is smaller: not unrolled, and within single warps.
+std::optional<Part> ReductionPart(const Stage& stage, std::span<const Traversal> traversals,
+                                  const Part& plain, bool modest);
+
+std::optional<Part> TransposePart(const Stage& stage, std::span<const Traversal> traversals,
+                                  const Part& plain);
+
+// Empty if there are no updates.
+std::optional<Part> ScatterPart(const Stage& stage, const Instruction& scatter);
+
+// A body whose variable counts groups of `point_lanes` points.
+Body BodyOfPoints(const Stage& stage, std::span<const Traversal> traversals, int point_lanes,
+                  BodyOptions options, bool has_leader);
+
+// Whether unrolling the body by `copies` leaves it small enough for the registers.
+bool IsSmall(const Body& body, int copies);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_XLA_PASSES_PLANNER_PARTS_H_

@@ -1,0 +1,94 @@
+#include "xla_passes/planner/planner.h"
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "support/status_macros.h"
+#include "xla_passes/planner/flatten.h"
+#include "xla_passes/planner/fusion_graph.h"
+#include "xla_passes/planner/inliner.h"
+#include "xla_passes/planner/kernel_assembler.h"
+#include "xla_passes/planner/kernel_builder.h"
+#include "xla_passes/planner/partitioner.h"
+#include "xla_passes/planner/reduction_rewrites.h"
+
+namespace hlokit {
+namespace {
+
+using Mode = Spending::Mode;
+
+// The inliner only estimates, so each outcome is measured, and the first that fits is taken. The
+// last is the unfused graph, which is what the budgets are multiples of.
+constexpr Spending kAttempts[] = {
+    {.mode = Mode::kUpFront},
+    {.mode = Mode::kUpFront, .best_traversals = false},
+    {.mode = Mode::kAsEarned},
+    {.mode = Mode::kAsEarned, .fraction = 0.5, .best_traversals = false},
+    {.mode = Mode::kAsEarned, .fraction = 0.25, .best_traversals = false},
+    {.mode = Mode::kNothing, .best_traversals = false},
+};
+
+// Past this, InlinePolicy::kAlways has made its point.
+constexpr double kMaxExpandedCode = 1 << 22;
+
+absl::Status CheckLimits(const Instruction& fusion, const FusionPlan& plan) {
+  const auto refuse = [&](const std::string& cause) {
+    return fusion.Error(absl::StatusCode::kResourceExhausted,
+                        absl::StrCat(fusion.name(), ": ", cause));
+  };
+  for (const KernelPlan& kernel : plan.kernels) {
+    if (kernel.expand_calls && plan.cost.code > kMaxExpandedCode) {
+      return refuse(
+          absl::StrFormat("--inline_policy=always would emit %.3g operations; the limit is %.0f",
+                          plan.cost.code, kMaxExpandedCode));
+    }
+    if (kernel.arguments.size() > kMaxKernelArguments) {
+      return refuse(absl::StrCat("a kernel needs ", kernel.arguments.size(),
+                                 " arrays, and CUDA passes at most ", kMaxKernelArguments));
+    }
+    if (kernel.blocks() > INT32_MAX) return refuse("a kernel needs more than 2^31 blocks");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<FusionPlan> PlanFusion(const Instruction& fusion, const PlanOptions& given) {
+  PlanOptions options = given;
+  options.split_for = SplitFor::kHlokit;
+  FusionPlan plan = {.name = fusion.name()};
+  HLOKIT_ASSIGN_OR_RETURN(plan.flat, Flatten(fusion));
+  WidenNarrowSums(*plan.flat);
+  const std::vector<const Instruction*> first_stages = SplitLongReductions(*plan.flat);
+  const FusionGraph graph(*plan.flat, first_stages);
+  const Partition partition = PartitionByMaps(graph);
+  plan.unfused = UnfusedCost(graph.body());
+  const Cost budget = Budget(plan.unfused, options);
+
+  std::vector<Remark> failures;
+  for (const Spending& spending : kAttempts) {
+    std::optional<Decisions> decisions = DecideFates(graph, partition, options, spending);
+    if (!decisions) continue;
+    plan.remarks = failures;
+    std::ranges::move(decisions->remarks, std::back_inserter(plan.remarks));
+    BuildKernels(graph, *decisions, options, spending.best_traversals, plan);
+    if (options.inline_policy != InlinePolicy::kBounded || plan.cost.FitsIn(budget)) {
+      AllowUpdatesInPlace(plan);
+      HLOKIT_RETURN_IF_ERROR(CheckLimits(fusion, plan));
+      return plan;
+    }
+    failures.push_back({"retry",
+                        plan.name,
+                        "the kernels cost more than estimated",
+                        {{"code", plan.cost.code}, {"work", plan.cost.work}}});
+  }
+  return fusion.Error(absl::StatusCode::kResourceExhausted,
+                      absl::StrFormat("%s: even unfused, it takes %.0f operations against a budget "
+                                      "of %.0f; raise --max_code_growth",
+                                      fusion.name(), plan.cost.code, budget.code));
+}
+
+}  // namespace hlokit
