@@ -1,0 +1,46 @@
+#include "emitters/backend/assembler.h"
+
+#include <nvPTXCompiler.h>
+
+#include <iterator>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+
+namespace hlokit {
+namespace {
+
+absl::Status Failure(nvPTXCompilerHandle compiler, nvPTXCompileResult result) {
+  std::string log;
+  size_t size = 0;
+  if (compiler != nullptr &&
+      nvPTXCompilerGetErrorLogSize(compiler, &size) == NVPTXCOMPILE_SUCCESS) {
+    log.resize(size);
+    nvPTXCompilerGetErrorLog(compiler, log.data());
+  }
+  const std::string message = absl::StrCat("the PTX compiler failed with code ", result, ": ", log);
+  return result == NVPTXCOMPILE_ERROR_OUT_OF_MEMORY ? absl::ResourceExhaustedError(message)
+                                                    : absl::InternalError(message);
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> Assemble(std::string_view ptx, int sm) {
+  nvPTXCompilerHandle compiler = nullptr;
+  nvPTXCompileResult result = nvPTXCompilerCreate(&compiler, ptx.size(), ptx.data());
+  if (result != NVPTXCOMPILE_SUCCESS) return Failure(nullptr, result);
+  const absl::Cleanup destroy = [&] { nvPTXCompilerDestroy(&compiler); };
+
+  const std::string target = absl::StrCat("--gpu-name=sm_", sm);
+  const char* const options[] = {target.c_str(), "--opt-level=3"};
+  result = nvPTXCompilerCompile(compiler, std::ssize(options), options);
+  size_t size = 0;
+  if (result == NVPTXCOMPILE_SUCCESS) result = nvPTXCompilerGetCompiledProgramSize(compiler, &size);
+  std::string cubin(size, '\0');
+  if (result == NVPTXCOMPILE_SUCCESS)
+    result = nvPTXCompilerGetCompiledProgram(compiler, cubin.data());
+  if (result != NVPTXCOMPILE_SUCCESS) return Failure(compiler, result);
+  return cubin;
+}
+
+}  // namespace hlokit

@@ -1,0 +1,31 @@
+#ifndef HLOKIT_EMITTERS_SCALAR_ELEMENTWISE_H_
+#define HLOKIT_EMITTERS_SCALAR_ELEMENTWISE_H_
+
+#include <span>
+
+#include "emitters/ir/builder.h"
+#include "hlo/ir/computation.h"
+
+namespace hlokit {
+
+// One element of an elementwise instruction.
+Value EmitElementwise(const Instruction& instruction, std::span<const Value> operands);
+
+// An op that needs no attributes, on one or two operands of any one type. Floats narrower than f32
+// are computed in f32 and rounded once.
+Value EmitArithmetic(Op op, Value a, Value b = {});
+
+// The first element of `literal`.
+Value EmitConstant(Builder& builder, const Literal& literal);
+
+// Applies a flat combiner.
+Values EmitCombiner(const Computation& combiner, std::span<const Value> accumulators,
+                    std::span<const Value> values);
+
+// bitcast-convert to a wider or equal type, the first piece lowest; and to a narrower one.
+Value JoinBits(std::span<const Value> pieces, ElementType type);
+Value PickBits(Value whole, Value piece, ElementType type);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_EMITTERS_SCALAR_ELEMENTWISE_H_
