@@ -1,0 +1,99 @@
+#include "support/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+
+namespace hlokit {
+namespace {
+
+absl::Status FileError(std::string_view path, std::string_view action, int error) {
+  return absl::InvalidArgumentError(
+      absl::StrCat(path, ":1:1: cannot ", action, ": ", std::generic_category().message(error)));
+}
+
+// Each of these returns an errno, or 0.
+
+int ReadAll(int file, std::string& contents) {
+  std::array<char, 1 << 16> chunk;
+  while (true) {
+    const ssize_t count = read(file, chunk.data(), chunk.size());
+    if (count == 0) return 0;
+    if (count > 0) contents.append(chunk.data(), count);
+    if (count < 0 && errno != EINTR) return errno;
+  }
+}
+
+int WriteAll(const std::string& path, int flags, std::string_view contents) {
+  const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666);
+  if (file < 0) return errno;
+  int error = 0;
+  while (!contents.empty() && error == 0) {
+    const ssize_t count = write(file, contents.data(), contents.size());
+    if (count >= 0) contents.remove_prefix(count);
+    if (count < 0 && errno != EINTR) error = errno;
+  }
+  return close(file) != 0 && error == 0 ? errno : error;
+}
+
+int Replace(const std::string& path, std::string_view contents) {
+  struct stat old;
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) return WriteAll(path, 0, contents);
+  if (exists && access(path.c_str(), W_OK) != 0) return errno;
+
+  // What a symbolic link points to is replaced, and the link stays.
+  std::error_code failure;
+  const std::filesystem::path target = std::filesystem::weakly_canonical(path, failure);
+  if (failure) return failure.value();
+  static std::atomic<int> drafts = 0;
+  const std::string draft =
+      target.parent_path() / absl::StrCat(".hlokit-", getpid(), "-", drafts++, ".tmp");
+  int error = WriteAll(draft, O_CREAT | O_EXCL, contents);
+  if (error == 0 && exists && chmod(draft.c_str(), old.st_mode) != 0) error = errno;
+  if (error == 0 && std::rename(draft.c_str(), target.c_str()) != 0) error = errno;
+  if (error != 0) unlink(draft.c_str());
+  return error;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadWholeFile(const std::string& path) {
+  const int file = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return FileError(path, "read", errno);
+  std::string contents;
+  const int error = ReadAll(file, contents);
+  close(file);
+  if (error != 0) return FileError(path, "read", error);
+  return contents;
+}
+
+absl::Status WriteFileAtomically(const std::string& path, std::string_view contents) {
+  const int error = Replace(path, contents);
+  return error == 0 ? absl::OkStatus() : FileError(path, "write", error);
+}
+
+absl::Status MakeDirectory(const std::string& path) {
+  std::error_code failure;
+  std::filesystem::create_directories(path, failure);
+  return failure ? FileError(path, "create the directory", failure.value()) : absl::OkStatus();
+}
+
+std::string PlainName(std::string_view name, size_t max_length) {
+  std::string plain(name.substr(0, max_length));
+  std::ranges::replace_if(plain, [](char c) { return !absl::ascii_isalnum(c); }, '_');
+  return plain;
+}
+
+}  // namespace hlokit
