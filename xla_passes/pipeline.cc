@@ -1,0 +1,90 @@
+#include "xla_passes/pipeline.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "hlo/ir/verifier.h"
+#include "hlo/text/printer.h"
+#include "support/status_macros.h"
+#include "xla_passes/planner/split_fusions.h"
+#include "xla_passes/schedule/schedule.h"
+
+namespace hlokit {
+namespace {
+
+using enum Pass::When;
+using Remarks = std::vector<Remark>;
+
+constexpr Pass kPasses[] = {
+    // The planner makes the same cuts by itself, so only other emitters need this.
+    {"split-fusions", "Cuts fusions that would blow up into several.", kOnRequest,
+     [](Module& module, const PassOptions& options, Remarks& remarks) {
+       return SplitFusions(module, options.plan, remarks);
+     }},
+    {"schedule", "Orders instructions to need little memory.", kAlways,
+     [](Module& module, const PassOptions&, Remarks& remarks) -> absl::StatusOr<bool> {
+       return ScheduleForMemory(module, remarks);
+     }},
+};
+
+constexpr const Pass* FindPass(std::string_view name) {
+  return std::ranges::find(kPasses, name, &Pass::name);
+}
+
+constexpr bool RunsBefore(std::string_view first, std::string_view second) {
+  return FindPass(first) < FindPass(second) && FindPass(second) != std::end(kPasses);
+}
+
+static_assert(RunsBefore("split-fusions", "schedule"), "the pieces need places of their own");
+
+}  // namespace
+
+std::span<const Pass> AllPasses() { return kPasses; }
+
+absl::StatusOr<std::vector<const Pass*>> PassesNamed(std::span<const std::string> names) {
+  std::vector<const Pass*> passes;
+  for (const std::string& name : names) {
+    passes.push_back(FindPass(name));
+    if (passes.back() != std::end(kPasses)) continue;
+    const auto append_name = [](std::string* out, const Pass& pass) { out->append(pass.name); };
+    return absl::InvalidArgumentError(absl::StrCat("there is no pass '", name, "'; the passes are ",
+                                                   absl::StrJoin(kPasses, ", ", append_name)));
+  }
+  return passes;
+}
+
+std::vector<const Pass*> DefaultPipeline(const Module& module, const PassSelection& selection) {
+  const bool optimizing = selection.optimize && !module.is_scheduled();
+  std::vector<const Pass*> passes;
+  for (const Pass& pass : kPasses) {
+    if (std::ranges::count(selection.disabled, pass.name) > 0) continue;
+    if (pass.when == kAlways || (pass.when == kOptimizing && optimizing) ||
+        std::ranges::count(selection.requested, pass.name) > 0) {
+      passes.push_back(&pass);
+    }
+  }
+  return passes;
+}
+
+absl::StatusOr<PipelineLog> RunPasses(Module& module, std::span<const Pass* const> passes,
+                                      const PassOptions& options, const Dumper& dumper) {
+  PipelineLog log;
+  for (const Pass* pass : passes) {
+    const Stopwatch stopwatch;
+    HLOKIT_ASSIGN_OR_RETURN(const bool changed, pass->run(module, options, log.remarks));
+    if (const absl::Status valid = changed ? Verify(module) : absl::OkStatus(); !valid.ok()) {
+      return absl::InternalError(
+          absl::StrCat(valid.message(), " (after the pass ", pass->name, ")"));
+    }
+    log.times.push_back({std::string(pass->name), stopwatch.Elapsed()});
+    if (!changed) continue;
+    HLOKIT_RETURN_IF_ERROR(
+        dumper.Dump(absl::StrFormat("%02d.after_%s.txt", log.times.size(), pass->name),
+                    [&module] { return PrintModule(module); }));
+  }
+  return log;
+}
+
+}  // namespace hlokit

@@ -1,0 +1,70 @@
+#ifndef HLOKIT_XLA_PASSES_PIPELINE_H_
+#define HLOKIT_XLA_PASSES_PIPELINE_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "hlo/ir/module.h"
+#include "support/dumper.h"
+#include "support/stopwatch.h"
+#include "xla_passes/plan/budget.h"
+#include "xla_passes/plan/fusion_plan.h"
+
+namespace hlokit {
+
+struct PassOptions {
+  PlanOptions plan;
+  // On temporaries, as BufferAssignment::temp_bytes counts them.
+  std::optional<int64_t> memory_limit;
+};
+
+struct Pass {
+  enum class When : uint8_t {
+    kOptimizing,  // Unless passes are disabled, or the module is already optimized.
+    kAlways,      // Compiling relies on it.
+    kOnRequest,
+  };
+
+  std::string_view name;
+  std::string_view summary;
+  When when;
+  // Returns whether it changed the module.
+  absl::StatusOr<bool> (*run)(Module& module, const PassOptions& options,
+                              std::vector<Remark>& remarks);
+};
+
+// Every pass, in the order of the pipeline.
+std::span<const Pass> AllPasses();
+
+// In the order given. An unknown name is InvalidArgument, which lists the known ones.
+absl::StatusOr<std::vector<const Pass*>> PassesNamed(std::span<const std::string> names);
+
+struct PassSelection {
+  bool optimize = true;
+  std::vector<std::string> disabled;
+  std::vector<std::string> requested;
+};
+
+// The passes that prepare `module` for compiling. A scheduled module is a dump of optimized HLO,
+// and is not optimized again.
+std::vector<const Pass*> DefaultPipeline(const Module& module, const PassSelection& selection);
+
+struct PipelineLog {
+  // One for each pass that ran, its verification included.
+  std::vector<StageTime> times;
+  std::vector<Remark> remarks;
+};
+
+// Runs each pass once. After one that changes the module, verifies and dumps it; a failure there is
+// Internal, and names the pass. Needs: a verified module.
+absl::StatusOr<PipelineLog> RunPasses(Module& module, std::span<const Pass* const> passes,
+                                      const PassOptions& options, const Dumper& dumper = {});
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_XLA_PASSES_PIPELINE_H_

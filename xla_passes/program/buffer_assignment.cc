@@ -1,0 +1,192 @@
+#include "xla_passes/program/buffer_assignment.h"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "support/byte_size.h"
+#include "xla_passes/program/packing.h"
+
+namespace hlokit {
+namespace {
+
+using Kind = VirtualBuffer::Kind;
+
+constexpr int64_t kMostBytes = int64_t{1} << 60;
+
+// In order of number.
+std::vector<int> BuffersOfKind(const Program& program, Kind kind) {
+  std::vector<int> found;
+  for (int i = 0; i < std::ssize(program.buffers); ++i) {
+    if (program.buffers[i].kind == kind && program.buffers[i].NeedsMemory()) found.push_back(i);
+  }
+  return found;
+}
+
+void SortLargestFirst(const Program& program, std::vector<int>& buffers) {
+  std::ranges::stable_sort(buffers, std::greater(),
+                           [&program](int i) { return program.buffers[i].bytes; });
+}
+
+// Returns their bytes.
+int64_t AllocateEach(const Program& program, Kind kind, BufferAssignment& assignment) {
+  int64_t bytes = 0;
+  for (const int i : BuffersOfKind(program, kind)) {
+    assignment.addresses[i].allocation = static_cast<int>(assignment.allocation_bytes.size());
+    assignment.allocation_bytes.push_back(program.buffers[i].bytes);
+    bytes += program.buffers[i].bytes;
+  }
+  return bytes;
+}
+
+void PlaceConstants(const Program& program, BufferAssignment& assignment) {
+  std::vector<int> constants = BuffersOfKind(program, Kind::kConstant);
+  SortLargestFirst(program, constants);
+  int64_t& end = assignment.allocation_bytes[BufferAssignment::kConstants];
+  for (const int i : constants) {
+    assignment.addresses[i] = {BufferAssignment::kConstants, end};
+    end += PaddedSize(program.buffers[i].bytes);
+  }
+}
+
+void PlaceTemporaries(const Program& program, BufferAssignment& assignment) {
+  const std::vector<int> temporaries = BuffersOfKind(program, Kind::kTemporary);
+  const std::vector<int> results = BuffersOfKind(program, Kind::kResult);
+  std::vector<Block> blocks;
+  std::vector<Block> spares;
+  for (const int i : temporaries) {
+    blocks.push_back({program.buffers[i].bytes, program.buffers[i].live});
+  }
+  for (const int i : results) spares.push_back({program.buffers[i].bytes, program.buffers[i].idle});
+
+  const Packing packing = Pack(blocks, spares);
+  assignment.allocation_bytes[BufferAssignment::kTemporaries] = packing.arena_bytes;
+  for (size_t i = 0; i < temporaries.size(); ++i) {
+    const auto [spare, offset] = packing.places[i];
+    const int allocation = spare == Packing::kArena
+                               ? BufferAssignment::kTemporaries
+                               : assignment.addresses[results[spare]].allocation;
+    assignment.addresses[temporaries[i]] = {allocation, offset};
+    // A borrower may reach into its lender's padding.
+    int64_t& bytes = assignment.allocation_bytes[allocation];
+    bytes = std::max(bytes, offset + blocks[i].bytes);
+  }
+}
+
+MemoryPeak FindPeak(const Program& program) {
+  const std::vector<int> temporaries = BuffersOfKind(program, Kind::kTemporary);
+  std::vector<int64_t> live_bytes(program.steps.size() + 1);
+  for (const int i : temporaries) {
+    live_bytes[program.buffers[i].live.first] += program.buffers[i].bytes;
+    live_bytes[program.buffers[i].live.last + 1] -= program.buffers[i].bytes;
+  }
+  std::partial_sum(live_bytes.begin(), live_bytes.end(), live_bytes.begin());
+  const auto most = std::ranges::max_element(live_bytes);
+
+  MemoryPeak peak{.step = static_cast<int>(most - live_bytes.begin()), .bytes = *most};
+  for (const int i : temporaries) {
+    if (!program.buffers[i].live.Contains(peak.step)) continue;
+    peak.buffers.push_back(i);
+    if (program.buffers[i].is_cut) peak.cut_bytes += program.buffers[i].bytes;
+  }
+  SortLargestFirst(program, peak.buffers);
+  return peak;
+}
+
+std::string_view KindName(const VirtualBuffer& buffer) {
+  constexpr std::string_view kNames[] = {"temporary", "constant", "parameter", "result"};
+  return buffer.is_cut ? "cut" : kNames[static_cast<int>(buffer.kind)];
+}
+
+void AppendBuffer(std::string& out, const Program& program, const BufferAssignment& assignment,
+                  int number) {
+  const VirtualBuffer& buffer = program.buffers[number];
+  const auto [allocation, offset] = assignment.addresses[number];
+  const std::string leaf =
+      buffer.instruction->shape().is_tuple() ? absl::StrCat("{", buffer.leaf, "}") : "";
+  absl::StrAppendFormat(&out, "  b%d: %s %s%s %s, %d bytes at allocation %d + %d, steps %d to %d\n",
+                        number, KindName(buffer), buffer.instruction->name(), leaf,
+                        buffer.shape->ToString(), buffer.bytes, allocation, offset,
+                        buffer.live.first, buffer.live.last);
+}
+
+void AppendStep(std::string& out, const ProgramStep& step, int number) {
+  using enum ProgramStep::Kind;
+  absl::StrAppend(&out, "  ", number, ": ", DescribeStep(step));
+  if (step.kind == kLaunch || step.kind == kCopy || step.kind == kZero ||
+      step.kind == kLibraryCall) {
+    constexpr std::string_view kVerbs[] = {"reads", "writes", "updates"};
+    for (const auto [buffer, use] : step.uses) {
+      absl::StrAppend(&out, ", ", kVerbs[static_cast<int>(use)], " b", buffer);
+    }
+  }
+  out += '\n';
+}
+
+}  // namespace
+
+absl::StatusOr<BufferAssignment> AssignBuffers(const Program& program) {
+  int64_t all_bytes = 0;
+  for (const VirtualBuffer& buffer : program.buffers) {
+    if (!buffer.NeedsMemory()) continue;
+    all_bytes = AddBytes(all_bytes, PaddedSize(buffer.bytes));
+    if (all_bytes > kMostBytes) {
+      return buffer.instruction->Error(
+          absl::StatusCode::kResourceExhausted,
+          absl::StrCat("the program's arrays add up to more than ", FormatBytes(kMostBytes)));
+    }
+  }
+  BufferAssignment assignment;
+  assignment.addresses.resize(program.buffers.size());
+  assignment.allocation_bytes = {0, 0};
+  assignment.parameter_bytes = AllocateEach(program, Kind::kParameter, assignment);
+  assignment.result_bytes = AllocateEach(program, Kind::kResult, assignment);
+  PlaceConstants(program, assignment);
+  PlaceTemporaries(program, assignment);
+  assignment.peak = FindPeak(program);
+  return assignment;
+}
+
+absl::Status CheckMemoryLimit(const Program& program, const BufferAssignment& assignment,
+                              int64_t limit) {
+  if (assignment.temp_bytes() <= limit) return absl::OkStatus();
+  const MemoryPeak& peak = assignment.peak;
+  return program.steps[peak.step].instruction->Error(
+      absl::StatusCode::kResourceExhausted,
+      absl::StrFormat("temporaries need %d bytes (%s), over the --memory_limit of %d; of the %d "
+                      "bytes live at the peak, which is here, %d come from cuts%s",
+                      assignment.temp_bytes(), FormatBytes(assignment.temp_bytes()), limit,
+                      peak.bytes, peak.cut_bytes,
+                      peak.cut_bytes == 0 ? ""
+                                          : " (a larger --max_recompute or --max_code_growth "
+                                            "makes fewer)"));
+}
+
+std::string PrintBufferAssignment(const Program& program, const BufferAssignment& assignment) {
+  std::string out;
+  const auto append_total = [&out](std::string_view name, int64_t bytes) {
+    absl::StrAppend(&out, name, "_bytes: ", bytes, " (", FormatBytes(bytes), ")\n");
+  };
+  append_total("parameter", assignment.parameter_bytes);
+  append_total("result", assignment.result_bytes);
+  append_total("constant", assignment.constant_bytes());
+  append_total("temp", assignment.temp_bytes());
+  append_total("cut", program.CutBytes());
+  append_total("peak", assignment.peak.bytes);
+
+  absl::StrAppend(&out, "\nlive at the peak, step ", assignment.peak.step, " (",
+                  DescribeStep(program.steps[assignment.peak.step]), "):\n");
+  for (const int i : assignment.peak.buffers) AppendBuffer(out, program, assignment, i);
+  out += "\nbuffers:\n";
+  for (int i = 0; i < std::ssize(program.buffers); ++i) {
+    if (program.buffers[i].NeedsMemory()) AppendBuffer(out, program, assignment, i);
+  }
+  out += "\nsteps:\n";
+  for (int i = 0; i < std::ssize(program.steps); ++i) AppendStep(out, program.steps[i], i);
+  return out;
+}
+
+}  // namespace hlokit

@@ -1,0 +1,67 @@
+#ifndef HLOKIT_XLA_PASSES_PROGRAM_BUFFER_ASSIGNMENT_H_
+#define HLOKIT_XLA_PASSES_PROGRAM_BUFFER_ASSIGNMENT_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "xla_passes/program/program.h"
+
+namespace hlokit {
+
+// The step at which the most bytes of temporaries are live.
+struct MemoryPeak {
+  int step = 0;
+  int64_t bytes = 0;
+  // How many of those are the results of cuts.
+  int64_t cut_bytes = 0;
+  // The live temporaries, largest first.
+  std::vector<int> buffers;
+};
+
+// An address for each buffer of a program.
+struct BufferAssignment {
+  // Two allocations always exist. Each parameter and each result then has its own.
+  static constexpr int kTemporaries = 0;
+  static constexpr int kConstants = 1;
+
+  struct Address {
+    int allocation = kTemporaries;
+    int64_t offset = 0;
+  };
+
+  // By buffer. That of an empty or unused buffer means nothing.
+  std::vector<Address> addresses;
+  std::vector<int64_t> allocation_bytes;
+  // A donated parameter counts as a result.
+  int64_t parameter_bytes = 0;
+  int64_t result_bytes = 0;
+  MemoryPeak peak;
+
+  // As XLA counts them: without parameters, results and constants. Gaps can make this more than the
+  // peak, and temporaries that borrow a result's memory can make it less.
+  int64_t temp_bytes() const { return allocation_bytes[kTemporaries]; }
+  int64_t constant_bytes() const { return allocation_bytes[kConstants]; }
+  int64_t total_bytes() const {
+    return temp_bytes() + constant_bytes() + parameter_bytes + result_bytes;
+  }
+};
+
+// Guarantees: buffers that are live at one step share no byte; memory is free for reuse from the
+//             step after its last use; alignment as in packing.h.
+// Errors:     ResourceExhausted if the sizes add up to more than any machine addresses.
+// Cost:       O(n log n).
+absl::StatusOr<BufferAssignment> AssignBuffers(const Program& program);
+
+// ResourceExhausted, with the bytes and their causes, if temp_bytes() is over `limit`.
+absl::Status CheckMemoryLimit(const Program& program, const BufferAssignment& assignment,
+                              int64_t limit);
+
+// What `hlo-opt --stage=buffer-assignment` prints: totals, the peak, buffers and steps.
+std::string PrintBufferAssignment(const Program& program, const BufferAssignment& assignment);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_XLA_PASSES_PROGRAM_BUFFER_ASSIGNMENT_H_

@@ -1,0 +1,200 @@
+// Two heuristics, of which the better result is kept. Placing the largest block first wastes
+// least but is quadratic, so it is given only the largest blocks. A sweep through time is
+// O(n log n) and places the rest.
+
+#include "xla_passes/program/packing.h"
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <limits>
+#include <map>
+#include <numeric>
+#include <optional>
+#include <set>
+#include <utility>
+
+namespace hlokit {
+namespace {
+
+constexpr size_t kMostPlacedBySize = 2048;
+
+// Memory in which blocks are placed in any order of time.
+class Bin {
+ public:
+  explicit Bin(int64_t capacity) : capacity_(capacity) {}
+
+  // Takes the smallest gap that fits.
+  std::optional<int64_t> Place(int64_t bytes, StepRange steps) {
+    std::optional<int64_t> best;
+    int64_t best_gap = 0;
+    int64_t free_from = 0;
+    const auto consider_gap_until = [&](int64_t end) {
+      const int64_t gap = end - free_from;
+      if (gap < bytes || (best && gap >= best_gap)) return;
+      best = free_from;
+      best_gap = gap;
+    };
+    for (const Placed& other : placed_) {
+      if (!other.steps.Overlaps(steps)) continue;
+      consider_gap_until(other.offset);
+      free_from = std::max(free_from, other.end);
+    }
+    consider_gap_until(capacity_);
+    if (best) {
+      placed_.insert(std::ranges::upper_bound(placed_, *best, {}, &Placed::offset),
+                     {*best, *best + bytes, steps});
+    }
+    return best;
+  }
+
+ private:
+  struct Placed {
+    int64_t offset;
+    int64_t end;
+    StepRange steps;
+  };
+
+  int64_t capacity_;
+  std::vector<Placed> placed_;  // By offset.
+};
+
+// A best-fit allocator that grows upwards from `base`.
+class Heap {
+ public:
+  explicit Heap(int64_t base) : top_(base) {}
+
+  int64_t top() const { return top_; }
+
+  int64_t Allocate(int64_t bytes) {
+    if (const auto fit = by_size_.lower_bound({bytes, 0}); fit != by_size_.end()) {
+      const auto [size, offset] = *fit;
+      Remove(offset);
+      if (size > bytes) Insert(offset + bytes, size - bytes);
+      return offset;
+    }
+    const int64_t offset = AbsorbGapBefore(top_);
+    top_ = offset + bytes;
+    return offset;
+  }
+
+  void Free(int64_t offset, int64_t bytes) {
+    int64_t end = offset + bytes;
+    if (by_offset_.contains(end)) end += Remove(end);
+    offset = AbsorbGapBefore(offset);
+    Insert(offset, end - offset);
+  }
+
+ private:
+  void Insert(int64_t offset, int64_t size) {
+    by_offset_.emplace(offset, size);
+    by_size_.emplace(size, offset);
+  }
+
+  // Returns the gap's size.
+  int64_t Remove(int64_t offset) {
+    const int64_t size = by_offset_.extract(offset).mapped();
+    by_size_.erase({size, offset});
+    return size;
+  }
+
+  // Removes the gap that ends at `end`, if there is one, and returns where it started.
+  int64_t AbsorbGapBefore(int64_t end) {
+    const auto after = by_offset_.lower_bound(end);
+    if (after == by_offset_.begin()) return end;
+    const auto [offset, size] = *std::prev(after);
+    return offset + size == end ? end - Remove(offset) : end;
+  }
+
+  int64_t top_;
+  // The gaps.
+  std::map<int64_t, int64_t> by_offset_;
+  std::set<std::pair<int64_t, int64_t>> by_size_;
+};
+
+std::vector<int> LargestFirst(std::span<const Block> blocks) {
+  std::vector<int> order(blocks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [blocks](int i) { return blocks[i].bytes; });
+  return order;
+}
+
+// Larger blocks come first and are multiples of the alignment of smaller ones, so every gap starts
+// aligned.
+void PlaceBySize(std::span<const Block> blocks, std::span<const int> largest_first,
+                 std::span<const Block> spares, Packing& packing) {
+  std::vector<int> lenders = LargestFirst(spares);
+  lenders.resize(std::min(lenders.size(), kMostPlacedBySize));
+  std::vector<Bin> bins;
+  for (const int spare : lenders) bins.emplace_back(PaddedSize(spares[spare].bytes));
+  Bin arena(std::numeric_limits<int64_t>::max());
+
+  for (const int block : largest_first) {
+    const int64_t bytes = PaddedSize(blocks[block].bytes);
+    const StepRange steps = blocks[block].steps;
+    std::optional<int64_t> offset;
+    for (size_t i = 0; i < lenders.size() && !offset; ++i) {
+      if (PaddedSize(spares[lenders[i]].bytes) < bytes) break;
+      if (spares[lenders[i]].steps.Contains(steps)) offset = bins[i].Place(bytes, steps);
+      if (offset) packing.places[block] = {lenders[i], *offset};
+    }
+    if (offset) continue;
+    packing.places[block].offset = arena.Place(bytes, steps).value();
+    packing.arena_bytes = std::max(packing.arena_bytes, packing.places[block].offset + bytes);
+  }
+}
+
+// Places blocks of one alignment above all that the arena already holds.
+void PlaceByTime(std::span<const Block> blocks, std::span<const int> chosen, Packing& packing) {
+  struct Event {
+    int step;
+    bool is_birth;
+    int block;
+  };
+  std::vector<Event> events;
+  for (const int block : chosen) {
+    events.push_back({blocks[block].steps.first, true, block});
+    events.push_back({blocks[block].steps.last + 1, false, block});
+  }
+  std::ranges::stable_sort(
+      events, {}, [](const Event& event) { return std::pair(event.step, event.is_birth); });
+  Heap heap(packing.arena_bytes);
+  for (const Event& event : events) {
+    const int64_t bytes = PaddedSize(blocks[event.block].bytes);
+    int64_t& offset = packing.places[event.block].offset;
+    if (event.is_birth) {
+      offset = heap.Allocate(bytes);
+    } else {
+      heap.Free(offset, bytes);
+    }
+  }
+  packing.arena_bytes = heap.top();
+}
+
+Packing PackWith(std::span<const Block> blocks, std::span<const Block> spares,
+                 std::span<const int> largest_first, size_t placed_by_size) {
+  Packing packing{.places = std::vector<Packing::Place>(blocks.size())};
+  PlaceBySize(blocks, largest_first.first(placed_by_size), spares, packing);
+  const std::span<const int> rest = largest_first.subspan(placed_by_size);
+  const auto tiny = std::ranges::partition_point(
+      rest, [blocks](int i) { return blocks[i].bytes >= kBlockAlignment; });
+  PlaceByTime(blocks, {rest.begin(), tiny}, packing);
+  PlaceByTime(blocks, {tiny, rest.end()}, packing);
+  return packing;
+}
+
+}  // namespace
+
+int64_t PaddedSize(int64_t bytes) {
+  const int64_t alignment = bytes < kBlockAlignment ? kTinyBlockAlignment : kBlockAlignment;
+  return (bytes + alignment - 1) / alignment * alignment;
+}
+
+Packing Pack(std::span<const Block> blocks, std::span<const Block> spares) {
+  const std::vector<int> order = LargestFirst(blocks);
+  Packing by_size = PackWith(blocks, spares, order, std::min(order.size(), kMostPlacedBySize));
+  Packing by_time = PackWith(blocks, spares, order, 0);
+  return by_size.arena_bytes <= by_time.arena_bytes ? std::move(by_size) : std::move(by_time);
+}
+
+}  // namespace hlokit
