@@ -1,0 +1,67 @@
+#include "driver/device.h"
+
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/log/check.h"
+#include "hlo/eval/interpreter.h"
+#include "support/status_macros.h"
+
+namespace hlokit {
+namespace {
+
+class InterpretedModule : public LoadedExecutable {
+ public:
+  explicit InterpretedModule(const Module& module) : module_(module.Clone()) {}
+
+  absl::StatusOr<std::vector<Literal>> Run(std::span<const Literal> arguments) const override {
+    return Interpret(*module_, arguments);
+  }
+
+ private:
+  std::unique_ptr<Module> module_;
+};
+
+}  // namespace
+
+std::string_view DeviceName(DeviceKind kind) {
+  constexpr std::string_view kNames[] = {"CUDA", "Host", "Interpreter"};
+  return kNames[static_cast<int>(kind)];
+}
+
+Device::Device(DeviceKind kind, GpuArch arch, std::shared_ptr<const Platform> platform)
+    : kind_(kind), arch_(arch), platform_(std::move(platform)) {}
+
+absl::StatusOr<Device> Device::Open(DeviceKind kind, const DeviceOptions& options) {
+  if (kind == DeviceKind::kInterpreter) return Device(kind, GpuArch(), nullptr);
+  if (kind == DeviceKind::kHost) return Device(kind, GpuArch(), MakeHostPlatform(options.host));
+  HLOKIT_ASSIGN_OR_RETURN(std::unique_ptr<CudaPlatform> cuda, OpenCudaPlatform(options.cuda));
+  const GpuArch arch = cuda->arch();
+  return Device(kind, arch, std::move(cuda));
+}
+
+absl::StatusOr<std::unique_ptr<LoadedExecutable>> Device::Load(const Module& module) const {
+  return Load(module, {.kernels = {.arch = arch_}});
+}
+
+absl::StatusOr<std::unique_ptr<LoadedExecutable>> Device::Load(const Module& module,
+                                                               CompileOptions options) const {
+  if (kind_ == DeviceKind::kInterpreter) return std::make_unique<InterpretedModule>(module);
+  AskForCode(kind_, options);
+  HLOKIT_ASSIGN_OR_RETURN(Compilation compilation, Compile(module.Clone(), options));
+  return Load(std::move(compilation.executable));
+}
+
+absl::StatusOr<std::unique_ptr<LoadedExecutable>> Device::Load(Executable executable) const {
+  CHECK(platform_ != nullptr) << "the interpreter runs modules, not executables";
+  return platform_->Load(std::move(executable));
+}
+
+void AskForCode(DeviceKind kind, CompileOptions& options) {
+  options.runnable = true;
+  options.kernels.cubin = kind == DeviceKind::kCuda;
+  options.kernels.bitcode = kind == DeviceKind::kHost;
+}
+
+}  // namespace hlokit

@@ -1,0 +1,186 @@
+#include "driver/report.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "driver/console.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/raw_ostream.h"
+#include "support/byte_size.h"
+
+namespace hlokit {
+namespace {
+
+using Json = llvm::json::OStream;
+
+std::vector<CompileSummary::LibraryCall> CountLibraryCalls(const Program& program) {
+  std::map<std::string_view, int64_t> counts;
+  for (const ProgramStep& step : program.steps) {
+    if (step.kind != ProgramStep::Kind::kLibraryCall) continue;
+    ++counts[step.instruction->text(Attr::kCustomCallTarget)];
+  }
+  std::vector<CompileSummary::LibraryCall> calls;
+  for (const auto& [target, count] : counts) calls.push_back({std::string(target), count});
+  return calls;
+}
+
+CompileSummary Summarize(const Compilation& compilation, GpuArch arch) {
+  const Program& program = compilation.program;
+  const BufferAssignment& buffers = compilation.buffers;
+  CompileSummary summary{.arch = arch,
+                         .launches = program.CountSteps(ProgramStep::Kind::kLaunch),
+                         .copies = program.CountSteps(ProgramStep::Kind::kCopy),
+                         .kernels = std::ssize(compilation.executable.kernels),
+                         .units = std::ssize(compilation.executable.units),
+                         .parameter_bytes = buffers.parameter_bytes,
+                         .result_bytes = buffers.result_bytes,
+                         .constant_bytes = buffers.constant_bytes(),
+                         .temp_bytes = buffers.temp_bytes(),
+                         .peak_bytes = buffers.peak.bytes,
+                         .cut_bytes = program.CutBytes(),
+                         .library_calls = CountLibraryCalls(program)};
+  for (const CodeUnit& unit : compilation.executable.units) {
+    summary.ptx_bytes += std::ssize(unit.ptx);
+    summary.cubin_bytes += std::ssize(unit.cubin);
+  }
+  for (const FusionPlan& plan : program.plans) {
+    summary.fusions.push_back(
+        {plan.name, std::ssize(plan.kernels), plan.unfused, plan.cost, plan.remarks});
+  }
+  return summary;
+}
+
+// JSON holds neither broken UTF-8 nor infinities.
+void WriteText(Json& json, std::string_view key, std::string_view text) {
+  json.attribute(key, llvm::json::isUTF8(text) ? std::string(text) : llvm::json::fixUTF8(text));
+}
+
+void WriteNumber(Json& json, std::string_view key, double number) {
+  constexpr double kMost = std::numeric_limits<double>::max();
+  json.attribute(key, std::isnan(number) ? kMost : std::clamp(number, -kMost, kMost));
+}
+
+void WriteCost(Json& json, std::string_view key, Cost cost) {
+  json.attributeObject(key, [&] {
+    WriteNumber(json, "code", cost.code);
+    WriteNumber(json, "work", cost.work);
+  });
+}
+
+template <typename Items, typename WriteFields>
+void WriteObjects(Json& json, std::string_view key, const Items& items, WriteFields write_fields) {
+  json.attributeArray(key, [&] {
+    for (const auto& item : items) json.object([&] { write_fields(json, item); });
+  });
+}
+
+void WriteTime(Json& json, const StageTime& time) {
+  WriteText(json, "name", time.stage);
+  json.attribute("microseconds", absl::ToInt64Microseconds(time.time));
+}
+
+void WriteRemark(Json& json, const Remark& remark) {
+  WriteText(json, "decision", remark.decision);
+  WriteText(json, "subject", remark.subject);
+  WriteText(json, "reason", remark.reason);
+  json.attributeObject("numbers", [&] {
+    for (const auto& [name, number] : remark.numbers) WriteNumber(json, name, number);
+  });
+}
+
+void WriteFusion(Json& json, const CompileSummary::Fusion& fusion) {
+  WriteText(json, "name", fusion.name);
+  json.attribute("kernels", fusion.kernels);
+  WriteCost(json, "unfused", fusion.unfused);
+  WriteCost(json, "planned", fusion.cost);
+  WriteObjects(json, "remarks", fusion.remarks, WriteRemark);
+}
+
+void WriteLibraryCall(Json& json, const CompileSummary::LibraryCall& call) {
+  WriteText(json, "target", call.target);
+  json.attribute("count", call.count);
+}
+
+void WriteSummary(Json& json, const CompileSummary& summary) {
+  WriteText(json, "arch", absl::StrCat("sm_", summary.arch.sm));
+  const std::pair<std::string_view, int64_t> figures[] = {
+      {"launches", summary.launches},
+      {"copies", summary.copies},
+      {"kernels", summary.kernels},
+      {"units", summary.units},
+      {"ptx_bytes", summary.ptx_bytes},
+      {"cubin_bytes", summary.cubin_bytes},
+      {"parameter_bytes", summary.parameter_bytes},
+      {"result_bytes", summary.result_bytes},
+      {"constant_bytes", summary.constant_bytes},
+      {"temp_bytes", summary.temp_bytes},
+      {"peak_bytes", summary.peak_bytes},
+      {"cut_bytes", summary.cut_bytes},
+  };
+  for (const auto& [name, figure] : figures) json.attribute(name, figure);
+  WriteObjects(json, "library_calls", summary.library_calls, WriteLibraryCall);
+  WriteObjects(json, "fusions", summary.fusions, WriteFusion);
+}
+
+void WriteModule(Json& json, const ModuleReport& report) {
+  WriteText(json, "file", report.file);
+  WriteText(json, "module", report.module);
+  json.attribute("exit_code", static_cast<int>(ExitCodeOf(report.status)));
+  if (!report.status.ok()) WriteText(json, "error", report.status.message());
+  if (!report.platform.empty()) WriteText(json, "platform", report.platform);
+  WriteObjects(json, "stages", report.times, WriteTime);
+  WriteObjects(json, "passes", report.passes.times, WriteTime);
+  WriteObjects(json, "remarks", report.passes.remarks, WriteRemark);
+  if (report.compiled) WriteSummary(json, *report.compiled);
+}
+
+}  // namespace
+
+void ModuleReport::Add(const Compilation& compilation, GpuArch arch) {
+  const PipelineLog& log = compilation.passes;
+  passes.times.insert(passes.times.end(), log.times.begin(), log.times.end());
+  passes.remarks.insert(passes.remarks.end(), log.remarks.begin(), log.remarks.end());
+  times.insert(times.end(), compilation.times.begin(), compilation.times.end());
+  compiled = Summarize(compilation, arch);
+}
+
+std::string FormatSummary(const CompileSummary& summary) {
+  std::string text = absl::StrFormat(
+      "  launches: %d (distinct kernels: %d, for sm_%d; copies: %d)\n"
+      "  memory: temporaries %s, cuts %s, parameters %s, results %s, constants %s\n",
+      summary.launches, summary.kernels, summary.arch.sm, summary.copies,
+      FormatBytes(summary.temp_bytes), FormatBytes(summary.cut_bytes),
+      FormatBytes(summary.parameter_bytes), FormatBytes(summary.result_bytes),
+      FormatBytes(summary.constant_bytes));
+  for (const auto& [target, count] : summary.library_calls) {
+    absl::StrAppend(&text, "  left to a vendor library: ", target, " (calls: ", count, ")\n");
+  }
+  return text;
+}
+
+std::string FormatTimes(std::span<const StageTime> times) {
+  const auto append_time = [](std::string* out, const StageTime& time) {
+    absl::StrAppendFormat(out, "%s %.1f", time.stage, absl::ToDoubleMilliseconds(time.time));
+  };
+  return absl::StrCat("  time in ms: ", absl::StrJoin(times, ", ", append_time), "\n");
+}
+
+std::string ReportToJson(std::string_view tool, std::span<const ModuleReport> modules) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  Json json(stream, /*IndentSize=*/1);
+  json.object([&] {
+    json.attribute("format_version", kReportFormatVersion);
+    WriteText(json, "tool", tool);
+    WriteObjects(json, "modules", modules, WriteModule);
+  });
+  return text + "\n";
+}
+
+}  // namespace hlokit

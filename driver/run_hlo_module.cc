@@ -1,0 +1,103 @@
+#include "driver/run_hlo_module.h"
+
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "driver/module_run.h"
+#include "driver/report.h"
+#include "driver/run_flags.h"
+#include "support/files.h"
+#include "support/status_macros.h"
+
+namespace hlokit {
+namespace {
+
+constexpr std::string_view kUsage = R"(Usage: run_hlo_module [FLAG...] FILE...
+
+Compiles each HLO module to GPU kernels, runs it, and compares the results with the interpreter's.
+A FILE is HLO text, a proto or a snapshot; `-` is standard input.
+
+Examples:
+  run_hlo_module --platform=Host module.hlo
+  run_hlo_module --compile_only --arch=sm_90 --xla_disable_all_hlo_passes fusion.hlo
+  run_hlo_module --input_dir=case --expected_dir=case case/module.hlo
+)";
+
+absl::Status CheckFlagsAgree(const RunFlags& flags, size_t files) {
+  const auto unless = [](bool fine, std::string_view problem) {
+    return fine ? absl::OkStatus() : absl::InvalidArgumentError(problem);
+  };
+  absl::Status status = unless(files > 0, "run_hlo_module needs a file; --help shows examples");
+  status.Update(unless(files == 1 || flags.output_dir.empty(),
+                       "--output_dir holds the results of one file, and there are several"));
+  status.Update(
+      unless(!flags.check_memory || flags.platform.value_or(DeviceKind::kHost) == DeviceKind::kHost,
+             "--check_memory needs --platform=Host"));
+  status.Update(unless(!flags.compile_only || (flags.output_dir + flags.expected_dir).empty(),
+                       "--compile_only has no results for --output_dir or --expected_dir"));
+  return status;
+}
+
+absl::StatusOr<Devices> OpenDevices(const RunFlags& flags) {
+  const DeviceOptions options{
+      .host = {.threads = flags.common.compile.jobs, .check_memory = flags.check_memory}};
+  Devices devices;
+  devices.kind =
+      flags.platform.value_or(flags.check_memory ? DeviceKind::kHost : DeviceKind::kCuda);
+  if (flags.compile_only) {
+    // The GPU is only asked what it is.
+    if (!flags.common.arch) devices.test = Device::Open(DeviceKind::kCuda);
+    return devices;
+  }
+  devices.test = Device::Open(devices.kind, options);
+  if (!flags.platform && !devices.test.ok()) {
+    PrintNote("There is no CUDA device, so the kernels run on Host.");
+    devices.kind = DeviceKind::kHost;
+    devices.test = Device::Open(devices.kind, options);
+  }
+  const bool only_interprets =
+      devices.kind == DeviceKind::kInterpreter && flags.reference == DeviceKind::kInterpreter;
+  if (flags.reference && !only_interprets && devices.test.ok()) {
+    HLOKIT_ASSIGN_OR_RETURN(devices.reference, Device::Open(*flags.reference, options));
+  }
+  return devices;
+}
+
+absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
+  RunFlags flags;
+  FlagSet set;
+  AddRunFlags(set, flags);
+  HLOKIT_ASSIGN_OR_RETURN(const std::vector<std::string> files,
+                          ParseCommandLine(set, arguments, flags.common));
+  if (flags.common.help) {
+    PrintResult(absl::StrCat(kUsage, set.Help(), ExitCodeHelp()));
+    return ExitCode::kSuccess;
+  }
+  HLOKIT_RETURN_IF_ERROR(CheckFlagsAgree(flags, files.size()));
+  if (flags.tolerance.absolute == 0 && flags.tolerance.relative == 0) {
+    flags.tolerance = Tolerance::Exact();
+  }
+  HLOKIT_ASSIGN_OR_RETURN(const Devices devices, OpenDevices(flags));
+
+  ExitCode code = ExitCode::kSuccess;
+  std::vector<ModuleReport> reports;
+  for (int number = 0; number < std::ssize(files); ++number) {
+    ModuleReport& report = reports.emplace_back(ModuleReport{.file = files[number]});
+    report.status = ModuleRun(flags, devices, report).Run(number);
+    if (!report.status.ok()) code = Worse(code, PrintError(report.status));
+  }
+  if (flags.common.report.empty()) return code;
+  const absl::Status written =
+      WriteFileAtomically(flags.common.report, ReportToJson("run_hlo_module", reports));
+  return written.ok() ? code : Worse(code, PrintError(written));
+}
+
+}  // namespace
+
+ExitCode RunHloModule(std::span<const std::string> arguments) {
+  const absl::StatusOr<ExitCode> code = Run(arguments);
+  return code.ok() ? *code : PrintError(code.status());
+}
+
+}  // namespace hlokit

@@ -1,0 +1,79 @@
+#include "driver/stages.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "support/status_macros.h"
+
+namespace hlokit {
+namespace {
+
+using Text = absl::StatusOr<std::string>;
+using ModulePtr = std::unique_ptr<Module>;
+
+// Each stage is one file, so all kernels go into one unit.
+absl::StatusOr<Compilation> CompileToPrint(ModulePtr module, CompileOptions options,
+                                           ModuleReport& report) {
+  options.runnable = false;
+  options.single_unit = true;
+  HLOKIT_ASSIGN_OR_RETURN(Compilation compilation, Compile(std::move(module), options));
+  report.Add(compilation, options.kernels.arch);
+  return compilation;
+}
+
+Text Plans(ModulePtr module, CompileOptions options, ModuleReport& report) {
+  HLOKIT_ASSIGN_OR_RETURN(const Compilation done,
+                          CompileToPrint(std::move(module), options, report));
+  return PrintPlans(done.program, options.passes.plan);
+}
+
+Text Buffers(ModulePtr module, CompileOptions options, ModuleReport& report) {
+  HLOKIT_ASSIGN_OR_RETURN(const Compilation done,
+                          CompileToPrint(std::move(module), options, report));
+  return PrintBufferAssignment(done.program, done.buffers);
+}
+
+template <bool KernelCompileOptions::* kWanted, std::string Compilation::* kText>
+Text Ir(ModulePtr module, CompileOptions options, ModuleReport& report) {
+  options.kernels.*kWanted = true;
+  HLOKIT_ASSIGN_OR_RETURN(Compilation done, CompileToPrint(std::move(module), options, report));
+  return std::move(done.*kText);
+}
+
+template <bool KernelCompileOptions::* kWanted, std::string CodeUnit::* kBytes>
+Text Code(ModulePtr module, CompileOptions options, ModuleReport& report) {
+  options.kernels.*kWanted = true;
+  HLOKIT_ASSIGN_OR_RETURN(Compilation done, CompileToPrint(std::move(module), options, report));
+  return std::move(done.executable.units.front().*kBytes);
+}
+
+constexpr Stage kStages[] = {
+    {"hlo", "The module after the HLO passes.", nullptr},
+    {"plan", "What is inlined, called and cut in each fusion, and why.", Plans},
+    {"buffer-assignment", "The peak of memory, what is live at it, and every step.", Buffers},
+    {"mlir", "The kernels as emitted.",
+     Ir<&KernelCompileOptions::mlir_text, &Compilation::mlir_text>},
+    {"llvm", "The kernels as optimized LLVM IR.",
+     Ir<&KernelCompileOptions::llvm_text, &Compilation::llvm_text>},
+    {"ptx", "One file with all kernels, which ptxas accepts.",
+     Code<&KernelCompileOptions::ptx, &CodeUnit::ptx>},
+    {"cubin", "The same, assembled.", Code<&KernelCompileOptions::cubin, &CodeUnit::cubin>},
+};
+
+}  // namespace
+
+std::span<const Stage> AllStages() { return kStages; }
+
+absl::StatusOr<const Stage*> StageNamed(std::string_view name) {
+  // XLA has two stages where our pipeline has one.
+  if (name == "hlo-backend") name = "hlo";
+  const Stage* stage = std::ranges::find(kStages, name, &Stage::name);
+  if (stage != std::end(kStages)) return stage;
+  const auto append_name = [](std::string* out, const Stage& known) { out->append(known.name); };
+  return absl::InvalidArgumentError(
+      absl::StrCat("expected one of ", absl::StrJoin(kStages, ", ", append_name)));
+}
+
+}  // namespace hlokit

@@ -1,0 +1,33 @@
+#ifndef HLOKIT_DRIVER_STAGES_H_
+#define HLOKIT_DRIVER_STAGES_H_
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "driver/report.h"
+#include "emitters/compile/compile.h"
+
+namespace hlokit {
+
+// Something that `hlo-opt --stage` can print.
+struct Stage {
+  std::string_view name;
+  std::string_view summary;
+  // Takes a verified module that far, and notes in the report what that took. Null for `hlo`,
+  // whose result is still a module.
+  absl::StatusOr<std::string> (*print)(std::unique_ptr<Module> module, CompileOptions options,
+                                       ModuleReport& report);
+};
+
+// In the order of compilation.
+std::span<const Stage> AllStages();
+
+// An unknown name is InvalidArgument, which lists the known ones.
+absl::StatusOr<const Stage*> StageNamed(std::string_view name);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_DRIVER_STAGES_H_

@@ -1,0 +1,188 @@
+#include "emitters/compile/compile.h"
+
+#include <algorithm>
+#include <functional>
+#include <limits>
+#include <numeric>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "emitters/compile/executable_steps.h"
+#include "emitters/compile/kernel_set.h"
+#include "hlo/text/printer.h"
+#include "support/parallel.h"
+#include "support/progress.h"
+#include "support/status_macros.h"
+#include "xla_passes/bare_fusion.h"
+#include "xla_passes/program/lowering.h"
+
+namespace hlokit {
+namespace {
+
+constexpr int64_t kMostBlocks = std::numeric_limits<int32_t>::max();
+
+int JobsOf(const CompileOptions& options) {
+  return options.jobs > 0 ? options.jobs : AvailableCores();
+}
+
+absl::Status RunHloPasses(const CompileOptions& options, Compilation& compilation) {
+  HLOKIT_ASSIGN_OR_RETURN(compilation.passes, RunHloPipeline(*compilation.module, options));
+  return absl::OkStatus();
+}
+
+absl::Status Plan(const CompileOptions& options, Compilation& compilation) {
+  HLOKIT_ASSIGN_OR_RETURN(
+      compilation.program,
+      LowerToProgram(*compilation.module, {.plan = options.passes.plan,
+                                           .allow_library_calls = !options.runnable,
+                                           .jobs = JobsOf(options),
+                                           .terminal = options.terminal}));
+  return options.dumper.Dump("plan.txt",
+                             [&] { return PrintPlans(compilation.program, options.passes.plan); });
+}
+
+absl::Status PlaceBuffers(const CompileOptions& options, Compilation& compilation) {
+  const Program& program = compilation.program;
+  HLOKIT_ASSIGN_OR_RETURN(compilation.buffers, AssignBuffers(program));
+  HLOKIT_RETURN_IF_ERROR(options.dumper.Dump("buffer-assignment.txt", [&] {
+    return PrintBufferAssignment(program, compilation.buffers);
+  }));
+  if (!options.passes.memory_limit) return absl::OkStatus();
+  return CheckMemoryLimit(program, compilation.buffers, *options.passes.memory_limit);
+}
+
+struct HloStage {
+  std::string_view name;
+  absl::Status (*run)(const CompileOptions&, Compilation&);
+};
+
+constexpr HloStage kHloStages[] = {
+    {"hlo-passes", RunHloPasses},
+    {"plan", Plan},
+    {"buffers", PlaceBuffers},
+};
+
+absl::Status CheckGrids(const Program& program) {
+  for (const ProgramStep& step : program.steps) {
+    if (step.kind != ProgramStep::Kind::kLaunch) continue;
+    const int64_t blocks = program.plans[step.plan].kernels[step.kernel].blocks();
+    if (blocks <= kMostBlocks) continue;
+    return step.instruction->Error(absl::StatusCode::kResourceExhausted,
+                                   absl::StrCat(step.instruction->name(), " needs ", blocks,
+                                                " blocks, and a launch has at most ", kMostBlocks));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status DumpUnit(const Dumper& dumper, int64_t number, const CompiledKernels& compiled) {
+  const std::pair<std::string_view, const std::string&> forms[] = {{"mlir", compiled.mlir_text},
+                                                                   {"ll", compiled.llvm_text},
+                                                                   {"ptx", compiled.unit.ptx},
+                                                                   {"cubin", compiled.unit.cubin}};
+  for (const auto& [extension, contents] : forms) {
+    if (contents.empty()) continue;
+    HLOKIT_RETURN_IF_ERROR(
+        dumper.Dump(absl::StrCat("unit_", number, ".", extension), [&] { return contents; }));
+  }
+  return absl::OkStatus();
+}
+
+std::vector<absl::StatusOr<CompiledKernels>> CompileBatches(std::span<const Batch> batches,
+                                                            const CompileOptions& options) {
+  KernelCompileOptions wanted = options.kernels;
+  if (options.dumper.enabled()) wanted.mlir_text = wanted.llvm_text = wanted.ptx = true;
+  // The heaviest start first, so that none is left to run alone at the end.
+  std::vector<int> order(batches.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [batches](int i) { return batches[i].weight; });
+
+  int64_t kernels = 0;
+  for (const Batch& batch : batches) kernels += std::ssize(batch.kernels);
+  Progress progress(options.terminal, "compiling kernels", kernels);
+  std::vector<absl::StatusOr<CompiledKernels>> compiled(batches.size());
+  ForEachInParallel(std::ssize(batches), JobsOf(options), [&](int64_t turn) {
+    const Batch& batch = batches[order[turn]];
+    compiled[order[turn]] = CompileKernels(batch.kernels, wanted);
+    progress.Advance(std::ssize(batch.kernels));
+  });
+  return compiled;
+}
+
+absl::Status EmitKernels(const KernelSet& set, const CompileOptions& options,
+                         Compilation& compilation) {
+  std::vector<Batch> batches = options.single_unit ? std::vector<Batch>{{.kernels = set.kernels}}
+                                                   : MakeBatches(set.kernels, kBatchWeight);
+  std::vector<absl::StatusOr<CompiledKernels>> units = CompileBatches(batches, options);
+
+  Executable& executable = compilation.executable;
+  StageTime mlir{"mlir"}, llvm{"llvm"}, ptx{"ptx"}, cubin{"cubin"};
+  for (int unit = 0; unit < std::ssize(units); ++unit) {
+    HLOKIT_ASSIGN_OR_RETURN(CompiledKernels compiled, std::move(units[unit]));
+    HLOKIT_RETURN_IF_ERROR(DumpUnit(options.dumper, unit, compiled));
+    for (const auto& [name, plan] : batches[unit].kernels) {
+      executable.kernels.push_back({name, unit, {plan->blocks(), 1}, plan->threads_per_block});
+    }
+    executable.units.push_back(std::move(compiled.unit));
+    if (options.kernels.mlir_text) compilation.mlir_text += compiled.mlir_text;
+    if (options.kernels.llvm_text) compilation.llvm_text += compiled.llvm_text;
+    mlir.time += compiled.mlir_time;
+    llvm.time += compiled.llvm_time;
+    ptx.time += compiled.ptx_time;
+    cubin.time += compiled.cubin_time;
+  }
+  for (const StageTime& stage : {mlir, llvm, ptx, cubin}) {
+    if (stage.time > absl::ZeroDuration()) compilation.times.push_back(stage);
+  }
+  return absl::OkStatus();
+}
+
+bool WantsCode(const KernelCompileOptions& wanted) {
+  return wanted.mlir_text || wanted.llvm_text || wanted.bitcode || wanted.ptx || wanted.cubin;
+}
+
+}  // namespace
+
+absl::StatusOr<PipelineLog> RunHloPipeline(Module& module, const CompileOptions& options) {
+  const auto print = [&module] { return PrintModule(module); };
+  WrapBareFusionBody(module);
+  HLOKIT_RETURN_IF_ERROR(options.dumper.Dump("before_optimizations.txt", print));
+  HLOKIT_ASSIGN_OR_RETURN(
+      PipelineLog log,
+      RunPasses(module, DefaultPipeline(module, options.pipeline), options.passes, options.dumper));
+  HLOKIT_RETURN_IF_ERROR(options.dumper.Dump("after_optimizations.txt", print));
+  return log;
+}
+
+absl::StatusOr<Compilation> Compile(std::unique_ptr<Module> module, const CompileOptions& options) {
+  HLOKIT_RETURN_IF_ERROR(CheckArch(options.kernels.arch));
+  Compilation compilation{.module = std::move(module)};
+  Stopwatch stopwatch;
+  for (const HloStage& stage : kHloStages) {
+    HLOKIT_RETURN_IF_ERROR(stage.run(options, compilation));
+    compilation.times.push_back({std::string(stage.name), stopwatch.Lap()});
+  }
+  if (!WantsCode(options.kernels)) return compilation;
+
+  HLOKIT_RETURN_IF_ERROR(CheckGrids(compilation.program));
+  const KernelSet kernels = CollectKernels(compilation.program);
+  compilation.executable = {.name = compilation.module->name(), .arch = options.kernels.arch};
+  if (options.runnable) {
+    HLOKIT_RETURN_IF_ERROR(
+        AddSteps(compilation.program, compilation.buffers, kernels, compilation.executable));
+  }
+  compilation.times.push_back({"steps", stopwatch.Lap()});
+  HLOKIT_RETURN_IF_ERROR(EmitKernels(kernels, options, compilation));
+  return compilation;
+}
+
+std::string PrintPlans(const Program& program, const PlanOptions& options) {
+  std::string text;
+  for (const FusionPlan& plan : program.plans) {
+    absl::StrAppend(&text, text.empty() ? "" : "\n", PrintPlan(plan, options));
+  }
+  return text;
+}
+
+}  // namespace hlokit

@@ -1,0 +1,69 @@
+#ifndef HLOKIT_EMITTERS_COMPILE_COMPILE_H_
+#define HLOKIT_EMITTERS_COMPILE_COMPILE_H_
+
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "emitters/kernel_compiler.h"
+#include "hlo/ir/module.h"
+#include "runtime/executable.h"
+#include "support/dumper.h"
+#include "support/stopwatch.h"
+#include "xla_passes/pipeline.h"
+#include "xla_passes/program/buffer_assignment.h"
+#include "xla_passes/program/program.h"
+
+namespace hlokit {
+
+struct CompileOptions {
+  PassSelection pipeline;
+  PassOptions passes;
+  // The target, and the forms of the kernels that are wanted. If none is, no kernel is emitted.
+  KernelCompileOptions kernels;
+  // If false, the executable gets code but no steps and no constants, and a call to a vendor's
+  // library is no error.
+  bool runnable = true;
+  // Puts all kernels in one unit, which only one thread can compile.
+  bool single_unit = false;
+  // The most threads at work; 0 is one for each core.
+  int jobs = 0;
+  Dumper dumper;
+  // Where long work shows its progress, if anywhere.
+  std::FILE* terminal = nullptr;
+};
+
+struct Compilation {
+  // After the HLO passes. The program points into it.
+  std::unique_ptr<Module> module;
+  PipelineLog passes;
+  Program program;
+  BufferAssignment buffers;
+  // Refers to none of the above.
+  Executable executable;
+  // Of all units, if asked for.
+  std::string mlir_text;
+  std::string llvm_text;
+  // Wall time. That of the stages from MLIR on is summed over units, which may overlap.
+  std::vector<StageTime> times;
+};
+
+// Takes a module through the HLO passes, planning and buffer assignment to kernels.
+//
+// Needs:      a verified module.
+// Guarantees: equal kernels are compiled once; the same bytes for any number of jobs. Thread-safe.
+// Errors:     InvalidArgument for an unknown target; Unimplemented, listing every op that cannot be
+//             compiled; ResourceExhausted past the memory limit or one of ours.
+absl::StatusOr<Compilation> Compile(std::unique_ptr<Module> module, const CompileOptions& options);
+
+// The first stage of Compile alone, which works on ops that cannot be compiled too.
+absl::StatusOr<PipelineLog> RunHloPipeline(Module& module, const CompileOptions& options);
+
+// What `hlo-opt --stage=plan` prints: each plan of the program.
+std::string PrintPlans(const Program& program, const PlanOptions& options);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_EMITTERS_COMPILE_COMPILE_H_
