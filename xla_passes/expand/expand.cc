@@ -1,0 +1,116 @@
+#include "xla_passes/expand/expand.h"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "absl/container/flat_hash_set.h"
+#include "support/status_macros.h"
+#include "xla_passes/expand/draw_counter.h"
+#include "xla_passes/expand/expansions.h"
+#include "xla_passes/expand/structure.h"
+
+namespace hlokit {
+namespace expand {
+namespace {
+
+using Expansion = Values (*)(const Instruction& op, const Values& operands);
+
+// No kernel takes a larger array, and below this no intermediate shape overflows.
+constexpr int64_t kMaxArraySize = int64_t{1} << 40;
+
+bool HasPlainShape(const Instruction* instruction) {
+  return std::ranges::all_of(instruction->shape().leaves(), [](const Shape* leaf) {
+    return leaf->is_array() && !leaf->is_dynamic() && leaf->element_count() <= kMaxArraySize;
+  });
+}
+
+// Null if there is none.
+Expansion ExpansionOfModelledOp(const Instruction& op) {
+  // An attribute that we do not know could change what the op means.
+  if (!op.verbatim_attributes().empty()) return nullptr;
+  switch (op.op()) {
+    case Op::kCholesky:
+      return ExpandCholesky;
+    case Op::kCustomCall:
+    case Op::kTopk:
+      return CanExpandTopK(op) ? ExpandTopK : nullptr;
+    case Op::kFft:
+      return CanExpandFft(op) ? ExpandFft : nullptr;
+    case Op::kRngBitGenerator:
+      return CanExpandRngBitGenerator(op) ? ExpandRngBitGenerator : nullptr;
+    case Op::kSelectAndScatter:
+      return CanExpandSelectAndScatter(op) ? ExpandSelectAndScatter : nullptr;
+    case Op::kTriangularSolve:
+      return ExpandTriangularSolve;
+    default:
+      return nullptr;
+  }
+}
+
+bool HasPlainShapes(const Instruction& op) {
+  return HasPlainShape(&op) && std::ranges::all_of(op.operands(), HasPlainShape);
+}
+
+absl::StatusOr<Expansion> ExpansionOf(const Instruction& op) {
+  if (op.op() != Op::kUnknown) {
+    const Expansion expansion = ExpansionOfModelledOp(op);
+    return expansion != nullptr && HasPlainShapes(op) ? expansion : nullptr;
+  }
+  if (!HasPlainShapes(op)) return nullptr;
+  const std::string_view name = op.op_name();
+  if (name == "batch-norm-training" || name == "batch-norm-inference" ||
+      name == "batch-norm-grad") {
+    HLOKIT_RETURN_IF_ERROR(CheckBatchNorm(op));
+    return ExpandBatchNorm;
+  }
+  if (name == "get-dimension-size") {
+    HLOKIT_RETURN_IF_ERROR(CheckGetDimensionSize(op));
+    return ExpandGetDimensionSize;
+  }
+  return nullptr;
+}
+
+Values ExpandEmpty(const Instruction& op, const Values& operands) {
+  Values leaves;
+  for (const Shape* leaf : op.shape().leaves()) {
+    leaves.push_back(Constant(operands[0].computation(), leaf->type(), 0, leaf->dims()));
+  }
+  return leaves;
+}
+
+using ComputationSet = absl::flat_hash_set<const Computation*>;
+
+// Returns whether `instruction`, or something that it calls, was expanded.
+absl::StatusOr<bool> Expand(Instruction& instruction, const ComputationSet& changed) {
+  if (instruction.op() == Op::kCall) return changed.contains(instruction.callee(Attr::kToApply));
+  if (instruction.op() == Op::kFusion) {
+    Computation* body = instruction.callee(Attr::kCalls);
+    if (!changed.contains(body)) return false;
+    instruction.Become(Op::kCall, instruction.operands()).Set(Attr::kToApply, body);
+    return true;
+  }
+  HLOKIT_ASSIGN_OR_RETURN(Expansion expansion, ExpansionOf(instruction));
+  if (expansion == nullptr) return false;
+  if (instruction.shape().byte_size() == 0) expansion = ExpandEmpty;
+  Replace(instruction, ValuesOf(instruction.operands()),
+          [&](const Values& operands) { return expansion(instruction, operands); });
+  return true;
+}
+
+}  // namespace
+}  // namespace expand
+
+absl::StatusOr<bool> ExpandOps(Module& module) {
+  expand::ComputationSet changed;
+  for (Computation* computation : module.CalleesFirst()) {
+    for (Instruction* instruction : computation->instructions()) {
+      HLOKIT_ASSIGN_OR_RETURN(const bool expanded, expand::Expand(*instruction, changed));
+      if (expanded) changed.insert(computation);
+    }
+  }
+  if (!expand::ExpandDraws(module) && changed.empty()) return false;
+  module.RemoveDeadComputations();
+  return true;
+}
+
+}  // namespace hlokit

@@ -1,0 +1,23 @@
+#ifndef HLOKIT_XLA_PASSES_EXPAND_EXPAND_H_
+#define HLOKIT_XLA_PASSES_EXPAND_EXPAND_H_
+
+#include "absl/status/statusor.h"
+#include "hlo/ir/module.h"
+
+namespace hlokit {
+
+// Rewrites the ops that have no emitter into ops that have one; docs/expansions.md lists them. Each
+// becomes a fusion, or a call of fusions, sorts and loops. A fusion that held one becomes a call.
+// A form that has no expansion, such as a dynamic shape, stays for the planner to refuse.
+//
+// Needs:      a verified module.
+// Guarantees: names, layouts, control edges and the order of what was there stay, so a schedule
+//             stays valid. Random ops give what the interpreter gives.
+// Errors:     InvalidArgument for a malformed batch-norm or get-dimension-size, which the verifier
+//             does not look into.
+// Cost:       linear in the module; an op's expansion is at most logarithmic in its arrays' sizes.
+absl::StatusOr<bool> ExpandOps(Module& module);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_XLA_PASSES_EXPAND_EXPAND_H_
