@@ -8,6 +8,7 @@
 #include "hlo/ir/verifier.h"
 #include "hlo/text/printer.h"
 #include "support/status_macros.h"
+#include "xla_passes/expand/expand.h"
 #include "xla_passes/planner/split_fusions.h"
 #include "xla_passes/schedule/schedule.h"
 
@@ -18,6 +19,9 @@ using enum Pass::When;
 using Remarks = std::vector<Remark>;
 
 constexpr Pass kPasses[] = {
+    // First, since the values of random ops follow the order in which they were written.
+    {"expand", "Rewrites the ops that have no emitter into ops that have one.", kAlways,
+     [](Module& module, const PassOptions&, Remarks&) { return ExpandOps(module); }},
     // The planner makes the same cuts by itself, so only other emitters need this.
     {"split-fusions", "Cuts fusions that would blow up into several.", kOnRequest,
      [](Module& module, const PassOptions& options, Remarks& remarks) {
@@ -37,6 +41,7 @@ constexpr bool RunsBefore(std::string_view first, std::string_view second) {
   return FindPass(first) < FindPass(second) && FindPass(second) != std::end(kPasses);
 }
 
+static_assert(RunsBefore("expand", "split-fusions"), "its fusions may need cuts too");
 static_assert(RunsBefore("split-fusions", "schedule"), "the pieces need places of their own");
 
 }  // namespace
