@@ -1,0 +1,23 @@
+#ifndef HLOKIT_XLA_PASSES_SIMPLIFY_LOOP_STATE_H_
+#define HLOKIT_XLA_PASSES_SIMPLIFY_LOOP_STATE_H_
+
+#include <vector>
+
+#include "hlo/ir/computation.h"
+#include "xla_passes/simplify/side_effects.h"
+
+namespace hlokit {
+
+// By instruction index, for each loop: which elements of its result something reads.
+using ElementsRead = std::vector<std::vector<bool>>;
+ElementsRead FindElementsRead(const Computation& computation);
+
+// Adds a loop with less state, and returns a tuple that has the old loop's value wherever `is_read`
+// says so. Null if there is nothing to gain. The old body and condition are left alone.
+// Cost: linear in the two.
+Instruction* PruneLoopState(const Instruction& loop, const std::vector<bool>& is_read,
+                            SideEffects& effects);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_XLA_PASSES_SIMPLIFY_LOOP_STATE_H_

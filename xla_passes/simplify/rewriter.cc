@@ -1,0 +1,219 @@
+#include "xla_passes/simplify/rewriter.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+
+#include "hlo/ir/module.h"
+#include "support/arithmetic.h"
+#include "xla_passes/simplify/sweep.h"
+
+namespace hlokit {
+namespace {
+
+// How deep rules may set off other rules. It bounds the work for one instruction.
+constexpr int kMaxRuleDepth = 8;
+
+// Whether the op reads its operands by logical index alone, so that no layout can matter to it.
+bool IgnoresLayouts(Op op) {
+  switch (op) {
+    case Op::kBitcastConvert:
+    case Op::kBroadcast:
+    case Op::kConcatenate:
+    case Op::kConvolution:
+    case Op::kCopy:
+    case Op::kDot:
+    case Op::kDynamicSlice:
+    case Op::kDynamicUpdateSlice:
+    case Op::kGather:
+    case Op::kPad:
+    case Op::kReduce:
+    case Op::kReduceWindow:
+    case Op::kReshape:
+    case Op::kReverse:
+    case Op::kScatter:
+    case Op::kSlice:
+    case Op::kTranspose:
+      return true;
+    default:
+      return IsElementwise(op);
+  }
+}
+
+bool IsArrayCopy(const Instruction* instruction) {
+  return Is(instruction, Op::kCopy) && instruction->shape().is_array();
+}
+
+// tuple(get-tuple-element(x, 0), ..., get-tuple-element(x, n - 1)) = x
+Instruction* SimplifyTuple(const Instruction& tuple) {
+  if (tuple.operand_count() == 0 || !Is(tuple.operand(0), Op::kGetTupleElement)) return nullptr;
+  Instruction* whole = tuple.operand(0)->operand(0);
+  for (int64_t i = 0; const Instruction* element : tuple.operands()) {
+    if (!Is(element, Op::kGetTupleElement) || element->operand(0) != whole ||
+        element->integer(Attr::kIndex) != i++) {
+      return nullptr;
+    }
+  }
+  return whole->shape() == tuple.shape() ? whole : nullptr;
+}
+
+// Where nothing is partitioned, a `Sharding` call would only keep its two sides from fusing.
+bool IsIdleSharding(const Instruction& call) {
+  if (call.op() != Op::kCustomCall || call.text(Attr::kCustomCallTarget) != "Sharding")
+    return false;
+  const std::string_view partitions = call.parent()->parent()->attribute("num_partitions");
+  const std::string_view sharding = call.text(Attr::kSharding);
+  return (partitions.empty() || partitions == "1") &&
+         (sharding.empty() || sharding == "{replicated}" || sharding == "{maximal device=0}") &&
+         !call.MayHaveSideEffects() && call.operand_count() == 1 &&
+         call.operand(0)->shape() == call.shape();
+}
+
+}  // namespace
+
+bool Is(const Instruction* instruction, Op op) {
+  return instruction->op() == op && IsPlain(*instruction);
+}
+
+bool IsOneOp(const Computation& combiner) {
+  const Instruction& root = *combiner.root();
+  const auto is_parameter = [](const Instruction* x) { return x->op() == Op::kParameter; };
+  if (combiner.parameters().size() != 2) return false;
+  if (is_parameter(&root)) return combiner.size() == 2;
+  return combiner.size() == 3 && IsElementwise(root.op()) && IsPlain(root) &&
+         std::ranges::all_of(root.operands(), is_parameter);
+}
+
+Instruction* Rewriter::Rewrite(Instruction& instruction) {
+  if (IsIdleSharding(instruction)) return instruction.operand(0);
+  if (!IsPlain(instruction)) return nullptr;
+  origin_ = &instruction;
+  if (!IgnoresLayouts(instruction.op()) ||
+      std::ranges::none_of(instruction.operands(), IsArrayCopy)) {
+    return ApplyRules(instruction);
+  }
+  std::vector<Instruction*> operands;
+  for (Instruction* operand : instruction.operands()) {
+    operands.push_back(IsArrayCopy(operand) ? operand->operand(0) : operand);
+  }
+  return Simplified(instruction.parent()->AddClone(instruction, operands));
+}
+
+Instruction* Rewriter::ApplyRules(Instruction& instruction) {
+  const Op op = instruction.op();
+  const Shape& shape = instruction.shape();
+  if (op == Op::kGetTupleElement) return ForwardTupleElement(instruction);
+  if (op == Op::kTuple) return SimplifyTuple(instruction);
+  if (op == Op::kCopy) {
+    return instruction.operand(0)->shape() == shape ? instruction.operand(0) : nullptr;
+  }
+  if (const Literal* literal = LiteralOf(instruction)) {
+    return shape.rank() > 0 && literal->IsSplat() ? Constant(*literal) : nullptr;
+  }
+  if (!shape.is_array() || !IgnoresLayouts(op)) return nullptr;
+  const auto callees = instruction.callees();
+  if (!std::ranges::all_of(callees, [](const Computation* callee) { return IsOneOp(*callee); })) {
+    return nullptr;
+  }
+  if (shape.element_count() == 0) return Constant(Literal(shape));
+  // Folding index arithmetic here lets the rules for its users see constants.
+  if (IsExact(shape.type())) {
+    if (Instruction* folded = folder_.Fold(instruction)) return folded;
+  }
+  if (IsElementwise(op)) return SimplifyElementwise(*this, instruction);
+  if (op == Op::kReduce) return SimplifyReduce(*this, instruction);
+  if (op == Op::kGather) return SimplifyGather(*this, instruction);
+  if (op == Op::kScatter) return SimplifyScatter(*this, instruction);
+  return SimplifyMovement(*this, instruction);
+}
+
+Instruction* Rewriter::Simplified(Instruction* fresh) {
+  fresh->set_location(origin_->location());
+  if (const AttrValue* metadata = origin_->Find(Attr::kMetadata)) {
+    fresh->Set(Attr::kMetadata, *metadata);
+  }
+  if (depth_ == kMaxRuleDepth) return fresh;
+  ++depth_;
+  Instruction* simpler = ApplyRules(*fresh);
+  --depth_;
+  return simpler != nullptr ? simpler : fresh;
+}
+
+Instruction* Rewriter::Emit(Op op, ElementType type, const Dims& dims,
+                            std::span<Instruction* const> operands,
+                            std::span<const Attribute> attributes) {
+  Instruction* fresh = origin_->parent()->Add(op, Shape::Array(type, dims), operands);
+  for (const Attribute& attribute : attributes) fresh->Set(attribute.key, attribute.value);
+  return Simplified(fresh);
+}
+
+Instruction* Rewriter::Like(const Instruction& model, const Dims& dims,
+                            std::span<Instruction* const> operands) {
+  return Emit(model.op(), model.shape().type(), dims, operands, model.attributes());
+}
+
+Instruction* Rewriter::Constant(Literal literal) {
+  return AddCompactConstant(*origin_->parent(), std::move(literal));
+}
+
+Instruction* Rewriter::Integers(ElementType type, const Dims& dims, int64_t value) {
+  Literal scalar(Shape::Scalar(type));
+  scalar.SetInteger(0, value);
+  return Splat(Constant(std::move(scalar)), dims);
+}
+
+Instruction* Rewriter::Splat(Instruction* scalar, const Dims& dims) {
+  return Broadcast(scalar, dims, {});
+}
+
+Instruction* Rewriter::Broadcast(Instruction* x, const Dims& dims, const Dims& mapping) {
+  if (dims.empty()) return x;
+  return Emit(Op::kBroadcast, x->shape().type(), dims, {{x}}, {{{Attr::kDimensions, mapping}}});
+}
+
+Instruction* Rewriter::Reshape(Instruction* x, const Dims& dims) {
+  return x->shape().dims() == dims ? x : Emit(Op::kReshape, x->shape().type(), dims, {{x}});
+}
+
+Instruction* Rewriter::Transpose(Instruction* x, const Dims& permutation) {
+  if (std::ranges::is_sorted(permutation)) return x;
+  Dims dims;
+  for (const int64_t d : permutation) dims.push_back(x->shape().dim(d));
+  return Emit(Op::kTranspose, x->shape().type(), dims, {{x}}, {{{Attr::kDimensions, permutation}}});
+}
+
+Instruction* Rewriter::Slice(Instruction* x, std::vector<SliceDim> slice) {
+  Dims dims;
+  for (const SliceDim& dim : slice) dims.push_back(CeilDiv(dim.limit - dim.start, dim.stride));
+  if (dims == x->shape().dims()) return x;
+  return Emit(Op::kSlice, x->shape().type(), dims, {{x}}, {{{Attr::kSlice, std::move(slice)}}});
+}
+
+Instruction* Rewriter::Convert(Instruction* x, ElementType type) {
+  return x->shape().type() == type ? x : Emit(Op::kConvert, type, x->shape().dims(), {{x}});
+}
+
+Instruction* Rewriter::Binary(Op op, Instruction* a, Instruction* b) {
+  return Emit(op, a->shape().type(), a->shape().dims(), std::array{a, b});
+}
+
+Instruction* Rewriter::Compare(std::string_view direction, Instruction* a, Instruction* b) {
+  return Emit(Op::kCompare, ElementType::kPred, a->shape().dims(), std::array{a, b},
+              {{{Attr::kDirection, std::string(direction)}}});
+}
+
+Instruction* Rewriter::Select(Instruction* predicate, Instruction* a, Instruction* b) {
+  return Emit(Op::kSelect, a->shape().type(), a->shape().dims(), std::array{predicate, a, b});
+}
+
+Instruction* Rewriter::Combine(const Computation& combiner, Instruction* a, Instruction* b) {
+  const auto argument = [&](const Instruction* x) { return x->parameter_number() == 0 ? a : b; };
+  const Instruction& root = *combiner.root();
+  if (root.op() == Op::kParameter) return argument(&root);
+  std::vector<Instruction*> operands;
+  for (const Instruction* operand : root.operands()) operands.push_back(argument(operand));
+  return Like(root, a->shape().dims(), operands);
+}
+
+}  // namespace hlokit
