@@ -1,6 +1,7 @@
 #include "xla_passes/pipeline.h"
 
 #include <algorithm>
+#include <type_traits>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -9,8 +10,14 @@
 #include "hlo/text/printer.h"
 #include "support/status_macros.h"
 #include "xla_passes/expand/expand.h"
+#include "xla_passes/fusion/fuse.h"
 #include "xla_passes/planner/split_fusions.h"
 #include "xla_passes/schedule/schedule.h"
+#include "xla_passes/simplify/cse.h"
+#include "xla_passes/simplify/dce.h"
+#include "xla_passes/simplify/fold_constants.h"
+#include "xla_passes/simplify/inline_calls.h"
+#include "xla_passes/simplify/simplify.h"
 
 namespace hlokit {
 namespace {
@@ -18,10 +25,32 @@ namespace {
 using enum Pass::When;
 using Remarks = std::vector<Remark>;
 
+// Adapts a pass that has no options and cannot fail.
+template <auto kRun>
+absl::StatusOr<bool> Plain(Module& module, const PassOptions&, Remarks& remarks) {
+  if constexpr (std::is_invocable_v<decltype(kRun), Module&>) {
+    return kRun(module);
+  } else {
+    return kRun(module, remarks);
+  }
+}
+
 constexpr Pass kPasses[] = {
     // First, since the values of random ops follow the order in which they were written.
     {"expand", "Rewrites the ops that have no emitter into ops that have one.", kAlways,
      [](Module& module, const PassOptions&, Remarks&) { return ExpandOps(module); }},
+    {"inline-calls", "Inlines calls, within a budget of growth.", kOptimizing,
+     [](Module& module, const PassOptions&, Remarks& remarks) -> absl::StatusOr<bool> {
+       return InlineCalls(module, remarks);
+     }},
+    {"simplify", "Simplifies tuples, algebra and control flow, bit for bit.", kOptimizing,
+     Plain<Simplify>},
+    {"fold-constants", "Evaluates what depends only on small constants.", kOptimizing,
+     Plain<FoldConstants>},
+    {"cse", "Merges equal instructions, recomputation included.", kOptimizing,
+     Plain<EliminateCommonSubexpressions>},
+    {"dce", "Deletes what nothing needs.", kOptimizing, Plain<EliminateDeadCode>},
+    {"fuse", "Gathers instructions into fusions.", kOptimizing, Plain<Fuse>},
     // The planner makes the same cuts by itself, so only other emitters need this.
     {"split-fusions", "Cuts fusions that would blow up into several.", kOnRequest,
      [](Module& module, const PassOptions& options, Remarks& remarks) {
@@ -42,6 +71,8 @@ constexpr bool RunsBefore(std::string_view first, std::string_view second) {
 }
 
 static_assert(RunsBefore("expand", "split-fusions"), "its fusions may need cuts too");
+static_assert(RunsBefore("inline-calls", "simplify"), "rules do not look through calls");
+static_assert(RunsBefore("cse", "fuse"), "duplicates in different fusions cannot merge");
 static_assert(RunsBefore("split-fusions", "schedule"), "the pieces need places of their own");
 
 }  // namespace

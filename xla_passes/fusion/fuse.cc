@@ -1,0 +1,30 @@
+#include "xla_passes/fusion/fuse.h"
+
+#include <utility>
+
+#include "xla_passes/fusion/grouping.h"
+#include "xla_passes/fusion/outline.h"
+#include "xla_passes/fusion/packing.h"
+#include "xla_passes/fusion/traits.h"
+#include "xla_passes/simplify/side_effects.h"
+#include "xla_passes/simplify/sweep.h"
+
+namespace hlokit {
+
+bool Fuse(Module& module, std::vector<Remark>& remarks) {
+  SideEffects effects(module);
+  bool changed = false;
+  for (Computation* computation : SequencedComputations(module)) {
+    changed |= RemoveDeadCode(*computation, effects);
+    const std::vector<Traits> traits = FindTraits(*computation, effects);
+    std::vector<Group> groups = GroupProducers(*computation, traits, remarks);
+    groups = PackSmallGroups(*computation, traits, std::move(groups));
+    if (OutlineGroups(*computation, std::move(groups)) == 0) continue;
+    // The results of a variadic op in a fusion with other results come back as a tuple.
+    Sweep(*computation, effects, ForwardTupleElement);
+    changed = true;
+  }
+  return changed;
+}
+
+}  // namespace hlokit

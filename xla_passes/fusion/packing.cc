@@ -1,0 +1,149 @@
+#include "xla_passes/fusion/packing.h"
+
+#include <algorithm>
+#include <compare>
+#include <cstdint>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+
+namespace hlokit {
+namespace {
+
+using Kind = Traits::Kind;
+
+// The results of a pack are all live at once.
+constexpr int64_t kMaxPackBytes = 8 * kSmallBytes;
+
+struct Time {
+  int epoch = -1;
+  int level = 0;
+  auto operator<=>(const Time&) const = default;
+
+  Time NextOdd() const { return {epoch, level | 1}; }
+  Time NextEven() const { return {epoch, level + level % 2}; }
+};
+
+// Not the whole array, for an update in place.
+int64_t BytesWritten(const Instruction& instruction, Kind kind) {
+  if (kind != Kind::kUpdate) return instruction.shape().byte_size();
+  const bool is_scatter = instruction.op() == Op::kScatter;
+  return (is_scatter ? instruction.operands().back() : instruction.operand(1))->shape().byte_size();
+}
+
+class Packer {
+ public:
+  Packer(const Computation& computation, std::span<const Traits> traits)
+      : computation_(computation),
+        traits_(traits),
+        ready_(computation.size()),
+        last_group_(computation.size(), -1),
+        has_other_readers_(computation.size()) {
+    for (const Instruction* instruction : computation.instructions()) {
+      if (!Of(*instruction).reads_overwritten) continue;
+      for (const Instruction* operand : instruction->operands()) {
+        has_other_readers_[Viewed(*operand).index()] = true;
+      }
+    }
+  }
+
+  std::vector<Group> Run(std::vector<Group> groups) && {
+    auto next = groups.begin();
+    for (const Instruction* instruction : computation_.instructions()) {
+      if (Of(*instruction).kind == Kind::kOutside) {
+        VisitOutside(*instruction);
+      } else if (next != groups.end() && next->position == instruction->index()) {
+        Visit(std::move(*next++));
+      }
+    }
+    return std::move(packed_);
+  }
+
+ private:
+  struct Pack {
+    size_t number = 0;
+    int64_t bytes = 0;
+  };
+
+  const Traits& Of(const Instruction& instruction) const { return traits_[instruction.index()]; }
+
+  void VisitOutside(const Instruction& instruction) {
+    Time time;
+    for (const Instruction* operand : instruction.operands()) {
+      time = std::max(time, ready_[operand->index()]);
+    }
+    const Op op = instruction.op();
+    const bool computes = op != Op::kTuple && op != Op::kGetTupleElement &&
+                          !Of(instruction).is_resident && !IsFreeView(instruction);
+    const bool opens_epoch =
+        Of(instruction).is_ordered || (computes && instruction.shape().byte_size() > kSmallBytes);
+    ready_[instruction.index()] = opens_epoch ? Time{instruction.index()} : time.NextEven();
+  }
+
+  Time TimeOfInputs(const Group& group) {
+    for (const Instruction* member : group.members) last_group_[member->index()] = group.position;
+    Time time;
+    for (const Instruction* member : group.members) {
+      for (const Instruction* operand : member->operands()) {
+        if (last_group_[operand->index()] == group.position) continue;
+        time = std::max(time, ready_[operand->index()]);
+      }
+    }
+    return time;
+  }
+
+  // An update stays in place only if no other reader of the old array is packed with it, or with
+  // anything that waits for it.
+  bool IsPackable(const Instruction& member, Time inputs) const {
+    const Kind kind = Of(member).kind;
+    if (kind == Kind::kFold || kind == Kind::kContraction) return false;
+    if (kind == Kind::kUpdate && has_other_readers_[Viewed(*member.operand(0)).index()])
+      return false;
+    if (Of(member).reads_overwritten && inputs.epoch >= 0) return false;
+    return BytesWritten(member, kind) <= kSmallBytes;
+  }
+
+  void Visit(Group group) {
+    const Time inputs = TimeOfInputs(group);
+    const bool is_packable = std::ranges::all_of(
+        group.members, [&](const Instruction* member) { return IsPackable(*member, inputs); });
+    const Time time = is_packable ? inputs.NextOdd() : Time{group.position};
+    for (const Instruction* owned : group.owned) {
+      // A reader in the same fusion would keep the old array alive.
+      ready_[owned->index()] = Of(*owned).kind == Kind::kUpdate ? time.NextEven() : time;
+    }
+    if (!is_packable) return packed_.push_back(std::move(group));
+
+    const Instruction& last = *computation_.instructions()[group.position];
+    const int64_t bytes = BytesWritten(last, Of(last).kind);
+    const auto [found, is_new] = open_packs_.try_emplace({time.epoch, time.level});
+    Pack& pack = found->second;
+    if (is_new || pack.bytes + bytes > kMaxPackBytes ||
+        packed_[pack.number].code + group.code > kMaxGroupCode) {
+      pack = {.number = packed_.size()};
+      packed_.emplace_back();
+    }
+    pack.bytes += bytes;
+    packed_[pack.number].Absorb(group);
+  }
+
+  const Computation& computation_;
+  const std::span<const Traits> traits_;
+  // By instruction index: the earliest time of a reader.
+  std::vector<Time> ready_;
+  // The position of the last group visited that has it as a member.
+  std::vector<int> last_group_;
+  // Whether something besides its update reads it.
+  std::vector<bool> has_other_readers_;
+  absl::flat_hash_map<std::pair<int, int>, Pack> open_packs_;
+  std::vector<Group> packed_;
+};
+
+}  // namespace
+
+std::vector<Group> PackSmallGroups(const Computation& computation, std::span<const Traits> traits,
+                                   std::vector<Group> groups) {
+  return Packer(computation, traits).Run(std::move(groups));
+}
+
+}  // namespace hlokit

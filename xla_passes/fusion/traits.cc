@@ -1,0 +1,205 @@
+#include "xla_passes/fusion/traits.h"
+
+#include <algorithm>
+
+#include "xla_passes/plan/budget.h"
+#include "xla_passes/planner/compilable.h"
+#include "xla_passes/program/roles.h"
+#include "xla_passes/simplify/sweep.h"
+
+namespace hlokit {
+namespace {
+
+using Kind = Traits::Kind;
+
+// Copying a smaller array to update it costs no more than keeping the update out of its readers.
+constexpr int64_t kMinBytesInPlace = 16 << 10;
+// Bounds what repeating adds for each edge of the graph.
+constexpr int kMaxRepeatedSize = 12;
+// Simplified graphs have no chains of views. This keeps a long one from costing quadratic time.
+constexpr int kMaxViewDepth = 8;
+
+bool IsFusible(const Instruction& instruction) {
+  switch (instruction.op()) {
+    case Op::kCall:
+    case Op::kFusion:
+    case Op::kGetTupleElement:
+    case Op::kOptBarrier:
+    case Op::kParameter:
+    case Op::kTuple:
+      return false;
+    case Op::kConstant:
+      // Each fusion would get its own copy of an array.
+      if (!instruction.shape().is_array() || instruction.shape().rank() > 0) return false;
+      break;
+    case Op::kCopy:
+      if (!instruction.shape().is_array()) return false;
+      break;
+    default:
+      if (RoleOf(instruction) != Role::kKernels && !IsFreeView(instruction)) return false;
+  }
+  const auto is_on_device = [](const Instruction* value) {
+    return value->shape().layout().memory_space == 0;
+  };
+  return is_on_device(&instruction) && std::ranges::all_of(instruction.operands(), is_on_device) &&
+         CheckCompilable(instruction).ok();
+}
+
+Kind KindOf(const Instruction& instruction) {
+  const Op op = instruction.op();
+  const int64_t bytes = instruction.shape().byte_size();
+  if (op == Op::kDynamicUpdateSlice) {
+    const bool is_sparse = 2 * instruction.operand(1)->shape().byte_size() <= bytes;
+    return is_sparse && bytes > kMinBytesInPlace ? Kind::kUpdate : Kind::kLight;
+  }
+  const bool is_heavy = UnfusedCost(instruction).work > kSlack.work;
+  if (op == Op::kScatter)
+    return is_heavy || bytes > kMinBytesInPlace ? Kind::kUpdate : Kind::kLight;
+  if (!is_heavy || !HasSteps(instruction)) return Kind::kLight;
+  return op == Op::kDot || op == Op::kConvolution ? Kind::kContraction : Kind::kFold;
+}
+
+// Whether `operand` is among the arrays that the kUpdate `update` overwrites.
+bool IsTarget(const Instruction& update, int operand) {
+  return operand < (update.op() == Op::kScatter ? update.operand_count() / 2 : 1);
+}
+
+bool OnlySelectsElements(Op op) {
+  constexpr Op kOps[] = {Op::kBitcast, Op::kBroadcast, Op::kConstant, Op::kCopy,     Op::kIota,
+                         Op::kReshape, Op::kReverse,   Op::kSlice,    Op::kTranspose};
+  return std::ranges::count(kOps, op) > 0;
+}
+
+// A machine instruction or two for each element.
+bool IsCheap(Op op) {
+  constexpr Op kOps[] = {Op::kAbs,      Op::kAdd,     Op::kAnd,      Op::kBitcastConvert,
+                         Op::kClamp,    Op::kCompare, Op::kConvert,  Op::kDynamicSlice,
+                         Op::kMaximum,  Op::kMinimum, Op::kMultiply, Op::kNegate,
+                         Op::kNot,      Op::kOr,      Op::kPad,      Op::kSelect,
+                         Op::kSubtract, Op::kXor};
+  return std::ranges::count(kOps, op) > 0;
+}
+
+class TraitFinder {
+ public:
+  TraitFinder(const Computation& computation, SideEffects& effects)
+      : traits_(computation.size()), sole_user_(computation.size()) {
+    const std::vector<bool> pinned = PinnedInstructions(computation);
+    for (const Instruction* instruction : computation.instructions()) {
+      Traits& own = Of(*instruction);
+      own.is_ordered = pinned[instruction->index()] || effects.Of(*instruction);
+      if (!own.is_ordered && IsFusible(*instruction)) own.kind = KindOf(*instruction);
+      if (own.kind == Kind::kUpdate) MarkOverwritten(*instruction);
+      for (const Instruction* operand : instruction->operands()) {
+        const Instruction*& user = sole_user_[operand->index()];
+        user = user == nullptr || user == instruction ? instruction : operand;
+      }
+    }
+    for (const Instruction* instruction : computation.instructions()) Derive(*instruction);
+  }
+
+  std::vector<Traits> Take() && { return std::move(traits_); }
+
+ private:
+  Traits& Of(const Instruction& instruction) { return traits_[instruction.index()]; }
+
+  // A broadcast is filled in afresh for each update, so nothing that reads it is at risk.
+  void MarkOverwritten(const Instruction& update) {
+    for (int i = 0; IsTarget(update, i); ++i) {
+      const Instruction& target = Viewed(*update.operand(i));
+      if (target.op() != Op::kBroadcast) Of(target).is_overwritten = true;
+    }
+  }
+
+  void Derive(const Instruction& instruction) {
+    Traits& own = Of(instruction);
+    const Op op = instruction.op();
+    own.source = &instruction;
+    own.is_resident = op == Op::kParameter || op == Op::kConstant ||
+                      (op == Op::kGetTupleElement && Of(*instruction.operand(0)).is_resident);
+    if (own.kind == Kind::kOutside) return;
+    for (int i = 0; i < instruction.operand_count(); ++i) {
+      own.reads_overwritten |= Of(Viewed(*instruction.operand(i))).is_overwritten &&
+                               !(own.kind == Kind::kUpdate && IsTarget(instruction, i));
+    }
+    if (own.reads_overwritten && IsFreeView(instruction)) own.kind = Kind::kOutside;
+    if (own.kind == Kind::kContraction) own.contraction = &instruction;
+    if (own.kind == Kind::kFold && op == Op::kReduce) own.reduce = &instruction;
+    if (own.kind != Kind::kLight) return;
+    InheritFromOperands(instruction, own);
+    if (!own.reads_overwritten && !own.is_overwritten) PriceRepeating(instruction, own);
+  }
+
+  void InheritFromOperands(const Instruction& instruction, Traits& own) {
+    for (const Instruction* operand : instruction.operands()) {
+      if (!ReadsSameIndex(instruction, *operand)) continue;
+      const Traits& theirs = Of(*operand);
+      if (own.source == &instruction && operand->op() != Op::kBroadcast) own.source = theirs.source;
+      if (own.reduce == nullptr) own.reduce = theirs.reduce;
+      if (theirs.contraction != nullptr && sole_user_[operand->index()] == &instruction &&
+          (own.contraction == nullptr || own.contraction->index() < theirs.contraction->index())) {
+        own.contraction = theirs.contraction;
+      }
+    }
+  }
+
+  // Repeating pays if the readers then load little more, and if what they keep alive is at most
+  // half as large as the result: a mask of iotas, a widening convert, a scaled weight.
+  void PriceRepeating(const Instruction& instruction, Traits& own) {
+    const Op op = instruction.op();
+    if (!OnlySelectsElements(op) && !IsCheap(op)) return;
+    int size = 1;
+    for (const Instruction* operand : instruction.operands()) {
+      const Traits& theirs = Of(*operand);
+      const int64_t bytes = operand->shape().byte_size();
+      const bool repeats = theirs.repeated_size > 0;
+      size += theirs.repeated_size;
+      own.loaded_bytes += repeats ? theirs.loaded_bytes : bytes;
+      own.transient_bytes += repeats ? theirs.transient_bytes : theirs.is_resident ? 0 : bytes;
+    }
+    const int64_t bytes = instruction.shape().byte_size();
+    if (op == Op::kSlice || op == Op::kDynamicSlice) {
+      own.loaded_bytes = std::min(own.loaded_bytes, bytes);
+    }
+    const bool pays = OnlySelectsElements(op) ||
+                      (own.loaded_bytes <= 2 * bytes && 2 * own.transient_bytes <= bytes);
+    if (pays && size <= kMaxRepeatedSize) own.repeated_size = size;
+    // A stored broadcast is the worst of both, so it is repeated even if its operand then is not.
+    if (op == Op::kBroadcast && size == kMaxRepeatedSize + 1) own.repeated_size = size;
+  }
+
+  std::vector<Traits> traits_;
+  // Null if there is no user, and the instruction itself if there are several.
+  std::vector<const Instruction*> sole_user_;
+};
+
+}  // namespace
+
+std::vector<Traits> FindTraits(const Computation& computation, SideEffects& effects) {
+  return TraitFinder(computation, effects).Take();
+}
+
+double ElementsOf(const Instruction& instruction) {
+  const Shape& shape = instruction.shape();
+  const Shape& array = shape.elements().empty() ? shape : shape.elements().front();
+  return static_cast<double>(std::max<int64_t>(array.element_count(), 1));
+}
+
+bool ReadsSameIndex(const Instruction& user, const Instruction& operand) {
+  const Op op = user.op();
+  return (IsElementwise(op) || op == Op::kReshape || op == Op::kBitcastConvert ||
+          op == Op::kBitcast || op == Op::kCopy) &&
+         ElementsOf(user) == ElementsOf(operand);
+}
+
+bool IsFreeView(const Instruction& instruction) {
+  return RoleOf(instruction) == Role::kReinterpret;
+}
+
+const Instruction& Viewed(const Instruction& instruction) {
+  const Instruction* array = &instruction;
+  for (int i = 0; i < kMaxViewDepth && IsFreeView(*array); ++i) array = array->operand(0);
+  return *array;
+}
+
+}  // namespace hlokit
