@@ -21,7 +21,7 @@ using enum ElementType;
 
 constexpr unsigned kGlobalMemory = 1;
 constexpr unsigned kSharedMemory = 3;
-constexpr int kArgumentAlignment = 16;
+constexpr int kVectorAlignment = 16;
 constexpr auto kRelaxed = llvm_ops::AtomicOrdering::monotonic;
 constexpr llvm::StringLiteral kDeviceScope = "device";
 
@@ -147,7 +147,7 @@ void Builder::AddKernel(std::string_view name, int pointers, int threads_per_blo
   const mlir::DictionaryAttr promises = m.ops.getDictionaryAttr({
       m.ops.getNamedAttr(llvm_ops::LLVMDialect::getNoAliasAttrName(), m.ops.getUnitAttr()),
       m.ops.getNamedAttr(llvm_ops::LLVMDialect::getAlignAttrName(),
-                         m.ops.getI64IntegerAttr(kArgumentAlignment)),
+                         m.ops.getI64IntegerAttr(kVectorAlignment)),
   });
   m.function.setAllArgAttrs(llvm::SmallVector<mlir::DictionaryAttr>(pointers, promises));
   body(parameters);
@@ -260,7 +260,7 @@ Value Builder::SharedArray(ElementType type, int64_t size) {
     global = m.Create<llvm_ops::GlobalOp>(
         llvm_ops::LLVMArrayType::get(m.ops.getI8Type(), size * ByteWidth(type)),
         /*isConstant=*/false, llvm_ops::Linkage::Internal, name, mlir::Attribute(),
-        /*alignment=*/ByteWidth(type), kSharedMemory);
+        kVectorAlignment, kSharedMemory);
   }
   return Wrap(*this, m.Create<llvm_ops::AddressOfOp>(global), kOpaque);
 }

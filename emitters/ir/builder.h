@@ -66,7 +66,7 @@ class Builder {
 
   // Memory. An element narrower than a byte takes a whole one.
 
-  // A new array in shared memory.
+  // A new array in shared memory, aligned for any vector.
   Value SharedArray(ElementType type, int64_t size);
   // `pointer + count * bytes`, for a signed count.
   Value Advance(Value pointer, Value count, int64_t bytes);
@@ -105,6 +105,21 @@ class Builder {
  private:
   const int sm_;
   std::unique_ptr<Mlir> mlir_;
+};
+
+// Conditions that must all hold. While there are none, nothing is emitted.
+class Conjunction {
+ public:
+  void Add(Value condition) { all_ = is_true() ? condition : all_ & condition; }
+  bool is_true() const { return all_.is_null(); }
+  Value value() const { return all_; }
+  // Runs `then` where they hold.
+  void Guard(absl::FunctionRef<void()> then) const {
+    is_true() ? then() : all_.builder().If(all_, then);
+  }
+
+ private:
+  Value all_;
 };
 
 // Runs `body` for i = first, first + stride, ... below `limit`. Needs: first < limit.

@@ -43,10 +43,9 @@ class BodyEmitter {
     if (inputs_.team != nullptr) may_store_ = inputs_.team->has_point;
     EmitRegion(0);
     if (body_.leader_region >= 0) {
-      const Value is_first = Equal(inputs_.team->member, 0);
-      const Value has_point = std::exchange(may_store_, Value());
-      builder_.If(has_point.is_null() ? is_first : is_first & has_point,
-                  [&] { EmitRegion(body_.leader_region); });
+      Conjunction is_leader = std::exchange(may_store_, {});
+      is_leader.Add(Equal(inputs_.team->member, 0));
+      is_leader.Guard([&] { EmitRegion(body_.leader_region); });
     }
     return ValuesOf(body_.results);
   }
@@ -157,14 +156,8 @@ class BodyEmitter {
   }
 
   void EmitStore(const Node& node, std::span<const Value> operands) {
-    const auto store = [&] {
-      frame_.arrays[node.ref].Store(operands[0], node.value, operands.subspan(1));
-    };
-    if (may_store_.is_null()) {
-      store();
-    } else {
-      builder_.If(may_store_, store);
-    }
+    may_store_.Guard(
+        [&] { frame_.arrays[node.ref].Store(operands[0], node.value, operands.subspan(1)); });
   }
 
   // In the types of the combiner's accumulators.
@@ -256,8 +249,7 @@ class BodyEmitter {
   std::vector<Value> values_;
   absl::flat_hash_map<NodeId, Values> several_;
   std::vector<Value> counters_;
-  // Null if every thread that gets here may.
-  Value may_store_;
+  Conjunction may_store_;
 };
 
 }  // namespace

@@ -32,8 +32,8 @@ struct Team {
   int size = 1;
   // This thread's number among them.
   Value member;
-  // False past the last point, where threads only keep the others company. Null if never false.
-  Value has_point;
+  // False past the last point, where threads only keep the others company.
+  Conjunction has_point;
   // Turns this thread's accumulators of each reduction into those of the whole team.
   std::function<void(std::span<const Reduction>, std::vector<Values>&)> merge;
 };

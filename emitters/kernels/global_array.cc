@@ -57,6 +57,13 @@ Value GlobalArray::AddressOf(Value offset, int64_t constant) const {
 Values GlobalArray::Load(Value offset, int64_t constant, int lanes) const {
   Builder& builder = offset.builder();
   const bool is_constant = argument_.use == KernelArgument::Use::kRead;
+  // The rest of the word may be changing under other threads' atomic stores.
+  if (is_packed() && !is_constant) {
+    Values elements;
+    for (int lane = 0; lane < lanes; ++lane)
+      elements.push_back(LoadAtomically(Sum(offset, constant + lane)));
+    return elements;
+  }
   const Value address = AddressOf(offset, constant);
   if (!is_packed()) return builder.Load(address, type(), lanes, is_constant);
 

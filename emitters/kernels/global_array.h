@@ -26,8 +26,6 @@ class GlobalArray {
   Values Load(Value offset, int64_t constant, int lanes) const;
   void Store(Value offset, int64_t constant, std::span<const Value> lanes) const;
 
-  // Loads an element whose neighbours in its word are being updated atomically.
-  Value LoadAtomically(Value offset) const;
   // Replaces an element x by `x op operand`, if the hardware can do that atomically.
   bool TryAtomic(Op op, Value offset, Value operand) const;
   // Replaces an element x by update(x), in a compare-and-swap loop. Needs: at most 64 bits.
@@ -45,6 +43,7 @@ class GlobalArray {
   };
 
   Value AddressOf(Value offset, int64_t constant) const;
+  Value LoadAtomically(Value offset) const;
   Field FieldOf(Value offset) const;
   Value InField(const Field& field, Value element) const;
 

@@ -15,6 +15,8 @@ void EmitPart(const Frame& frame, const Part& part, const LoopSchedule& schedule
 void EmitPart(const Frame& frame, const Part& part, const ReductionSchedule& schedule, Value block);
 void EmitPart(const Frame& frame, const Part& part, const TransposeSchedule& schedule, Value block);
 void EmitPart(const Frame& frame, const Part& part, const ScatterSchedule& schedule, Value block);
+void EmitPart(const Frame& frame, const Part& part, const MatmulSchedule& schedule, Value block);
+void EmitPart(const Frame& frame, const Part& part, const SortSchedule& schedule, Value block);
 
 // Runs `body` in the part's first `count` threads, with each one's number.
 void ForEachThread(const Frame& frame, const Part& part, Value block, int64_t count,

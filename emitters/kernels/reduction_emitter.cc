@@ -127,7 +127,7 @@ void EmitPart(const Frame& frame, const Part& part, const ReductionSchedule& sch
   if (columns > 1) point = point + Remainder(thread, columns);
   // Threads past the end repeat the last point, because shuffles and barriers wait for them.
   if (part.blocks * points_per_block != schedule.points) {
-    team.has_point = point < schedule.points;
+    team.has_point.Add(point < schedule.points);
     point = Min(point, frame.Index(schedule.points - 1));
   }
   EmitBody(frame, part.body, {.variables = {point}, .team = &team});

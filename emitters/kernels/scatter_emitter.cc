@@ -93,9 +93,7 @@ class ScatterEmitter {
   void ApplyAlone(const Update& update) const {
     Values old;
     for (size_t i = 0; i < update.offsets.size(); ++i) {
-      const Value offset = update.offsets[i];
-      old.push_back(Target(i).is_packed() ? Target(i).LoadAtomically(offset)
-                                          : Target(i).Load(offset, 0, 1)[0]);
+      old.push_back(Target(i).Load(update.offsets[i], 0, 1)[0]);
     }
     const Values combined = EmitCombiner(combiner_, old, update.elements);
     for (size_t i = 0; i < combined.size(); ++i)

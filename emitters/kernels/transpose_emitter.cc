@@ -99,19 +99,11 @@ class TransposeEmitter {
       const Value along_index = Quotient(along.origin, schedule_.lanes) + place.group;
       const Value across_index = across.origin + place.line;
 
-      Value inside;
-      const auto require = [&](Value condition) {
-        inside = inside.is_null() ? condition : inside & condition;
-      };
-      if (per_line * size % threads != 0) require(place.line < size);
-      if (along.extent % size != 0) require(along_index < along.extent / schedule_.lanes);
-      if (across.extent % size != 0) require(across_index < across.extent);
-      const auto body = [&] { visit(place, along_index, across_index); };
-      if (inside.is_null()) {
-        body();
-      } else {
-        builder_.If(inside, body);
-      }
+      Conjunction inside;
+      if (per_line * size % threads != 0) inside.Add(place.line < size);
+      if (along.extent % size != 0) inside.Add(along_index < along.extent / schedule_.lanes);
+      if (across.extent % size != 0) inside.Add(across_index < across.extent);
+      inside.Guard([&] { visit(place, along_index, across_index); });
     });
   }
 

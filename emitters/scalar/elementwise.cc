@@ -141,32 +141,38 @@ Value EmitConstant(Builder& builder, const Literal& literal) {
   return MakeComplex(real, builder.Bits(part, EncodeFloat(part, literal.GetComplex(0).imag())));
 }
 
-Values EmitCombiner(const Computation& combiner, std::span<const Value> accumulators,
-                    std::span<const Value> values) {
-  std::vector<Value> known(combiner.size());
-  Values operands;
-  for (const Instruction* instruction : combiner.instructions()) {
-    operands.clear();
-    for (const Instruction* operand : instruction->operands())
+Values EmitScalarComputation(const Computation& computation, std::span<const Value> arguments) {
+  std::vector<Value> known(computation.size());
+  const auto operands_of = [&](const Instruction& instruction) {
+    Values operands;
+    for (const Instruction* operand : instruction.operands())
       operands.push_back(known[operand->index()]);
+    return operands;
+  };
+  for (const Instruction* instruction : computation.instructions()) {
+    const ElementType type = instruction->shape().type();
     Value& value = known[instruction->index()];
-    if (instruction == combiner.root()) break;
     if (instruction->op() == Op::kParameter) {
-      const auto number = static_cast<size_t>(instruction->parameter_number());
-      value = Convert(number < accumulators.size() ? accumulators[number]
-                                                   : values[number - accumulators.size()],
-                      instruction->shape().type());
+      value = Convert(arguments[instruction->parameter_number()], type);
     } else if (instruction->op() == Op::kConstant) {
-      value = EmitConstant(accumulators[0].builder(), instruction->literal());
+      value = EmitConstant(arguments[0].builder(), instruction->literal());
     } else if (instruction->op() == Op::kBitcastConvert) {
-      value = JoinBits(operands, instruction->shape().type());
-    } else {
-      value = EmitElementwise(*instruction, operands);
+      value = JoinBits(operands_of(*instruction), type);
+    } else if (instruction != computation.root()) {
+      value = EmitElementwise(*instruction, operands_of(*instruction));
     }
   }
-  for (size_t i = 0; i < operands.size(); ++i)
-    operands[i] = Convert(operands[i], accumulators[i].type());
-  return operands;
+  return operands_of(*computation.root());
+}
+
+Values EmitCombiner(const Computation& combiner, std::span<const Value> accumulators,
+                    std::span<const Value> values) {
+  Values arguments(accumulators.begin(), accumulators.end());
+  arguments.insert(arguments.end(), values.begin(), values.end());
+  Values results = EmitScalarComputation(combiner, arguments);
+  for (size_t i = 0; i < results.size(); ++i)
+    results[i] = Convert(results[i], accumulators[i].type());
+  return results;
 }
 
 Value JoinBits(std::span<const Value> pieces, ElementType type) {

@@ -18,7 +18,10 @@ Value EmitArithmetic(Op op, Value a, Value b = {});
 // The first element of `literal`.
 Value EmitConstant(Builder& builder, const Literal& literal);
 
-// Applies a flat combiner.
+// The results of a flat `to_apply`.
+Values EmitScalarComputation(const Computation& computation, std::span<const Value> arguments);
+
+// The same for a combiner, with results of the accumulators' types.
 Values EmitCombiner(const Computation& combiner, std::span<const Value> accumulators,
                     std::span<const Value> values);
 

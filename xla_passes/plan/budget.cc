@@ -1,6 +1,9 @@
 #include "xla_passes/plan/budget.h"
 
 #include <algorithm>
+#include <vector>
+
+#include "xla_passes/plan/sort_network.h"
 
 namespace hlokit {
 namespace {
@@ -69,6 +72,13 @@ Cost UnfusedCost(const Instruction& instruction) {
   if (instruction.op() == Op::kScatter) {
     cost.code += combiner_size;
     cost.work += Elements(instruction.operands().back()->shape()) * combiner_size;
+  } else if (instruction.op() == Op::kSort) {
+    // A pass reads and writes two elements of each operand, and compares them both ways.
+    const std::vector<SortPass> passes = SortPasses(instruction);
+    cost.code = 2 * (cost.code + combiner_size) * static_cast<double>(passes.size());
+    int steps = 1;
+    for (const SortPass& pass : passes) steps += pass.steps();
+    cost.work *= steps * combiner_size;
   } else if (HasSteps(instruction)) {
     cost.code += combiner_size;
     cost.work *= static_cast<double>(std::max<int64_t>(StepCount(instruction), 1)) * combiner_size;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "support/arithmetic.h"
 #include "support/status_macros.h"
 
 namespace hlokit {
@@ -157,6 +158,29 @@ absl::StatusOr<Cost> CheckPart(const KernelPlan& kernel, const Part& part,
     HLOKIT_ASSIGN_OR_RETURN(const Cost fill, walk(tiles->fill, points));
     HLOKIT_ASSIGN_OR_RETURN(const Cost drain, walk(part.body, points));
     return fill + drain;
+  }
+  if (const auto* product = std::get_if<MatmulSchedule>(&part.schedule)) {
+    // Each block reads a strip of each operand, and multiplies whole tiles.
+    const int64_t down = CeilDiv(product->rows, product->tile_size);
+    const int64_t across = CeilDiv(product->columns, product->tile_size);
+    const auto steps = static_cast<double>(product->steps);
+    HLOKIT_ASSIGN_OR_RETURN(const Cost left,
+                            walk(product->left, product->batches * product->rows * across));
+    HLOKIT_ASSIGN_OR_RETURN(const Cost right,
+                            walk(product->right, product->batches * product->columns * down));
+    HLOKIT_ASSIGN_OR_RETURN(const Cost epilogue,
+                            walk(part.body, product->batches * product->rows * product->columns));
+    const Cost sums = {static_cast<double>(product->operations_per_step()),
+                       static_cast<double>(part.blocks * product->tile_size * product->tile_size)};
+    return (left + right + sums) * Cost{1, steps} + epilogue;
+  }
+  if (const auto* sort = std::get_if<SortSchedule>(&part.schedule)) {
+    const int64_t elements = sort->rows * sort->length;
+    HLOKIT_ASSIGN_OR_RETURN(const Cost reading, walk(part.body, elements));
+    HLOKIT_ASSIGN_OR_RETURN(const Cost writing, walk(sort->offsets, elements));
+    const Cost comparing = {2, static_cast<double>(elements) * sort->pass.steps()};
+    return (reading + writing) * Cost{sort->pass.distance > 0 ? 2.0 : 1.0, 1} +
+           comparing * CombinerSize(*sort->comparator);
   }
   const auto& scatter = std::get<ScatterSchedule>(part.schedule);
   const int64_t points = scatter.updates * scatter.window;

@@ -20,6 +20,9 @@ class KeyWriter {
       if (const auto* scatter = std::get_if<ScatterSchedule>(&part.schedule)) {
         PutAll(scatter->targets);
         PutCombiner(*scatter->combiner);
+      } else if (const auto* sort = std::get_if<SortSchedule>(&part.schedule)) {
+        PutAll(sort->targets);
+        PutCombiner(*sort->comparator);
       }
     }
     for (const Body* body : BodiesOf(kernel)) PutBody(*body);

@@ -20,6 +20,10 @@ int Slots(const ReductionSchedule& schedule) { return kWarpSize / schedule.adjac
 template <typename BodyType, typename PartType>
 void AppendBodies(PartType& part, std::vector<BodyType*>& bodies) {
   if (auto* tiles = std::get_if<TransposeSchedule>(&part.schedule)) bodies.push_back(&tiles->fill);
+  if (auto* sort = std::get_if<SortSchedule>(&part.schedule)) bodies.push_back(&sort->offsets);
+  if (auto* product = std::get_if<MatmulSchedule>(&part.schedule)) {
+    bodies.insert(bodies.end(), {&product->left, &product->right});
+  }
   bodies.push_back(&part.body);
 }
 
@@ -54,7 +58,26 @@ struct Describer {
     return absl::StrCat(kModes[static_cast<int>(scatter.mode)], " scatter of ", scatter.updates,
                         " windows of ", scatter.window, ", in runs of ", scatter.run);
   }
+  std::string operator()(const MatmulSchedule& product) const {
+    return absl::StrCat(product.batches, " ", ElementTypeName(product.type), " matrix products of ",
+                        product.rows, "x", product.steps, "x", product.columns, " in tiles of ",
+                        product.tile_size, ", along ", product.left_along_steps ? "steps" : "rows",
+                        ", ", product.right_along_steps ? "steps" : "columns", " and ",
+                        product.result_along_rows ? "rows" : "columns");
+  }
+  std::string operator()(const SortSchedule& sort) const {
+    const SortPass& pass = sort.pass;
+    const std::string rows = absl::StrCat("sort of ", sort.rows, " rows of ", sort.length,
+                                          ", merges ", pass.first_merge, " to ", pass.last_merge);
+    if (pass.distance > 0) return absl::StrCat(rows, " at distance ", pass.distance);
+    return absl::StrCat(rows, " in ", pass.tiles_per_block, " tiles of ", pass.tile);
+  }
 };
+
+// Each array is aligned for vectors.
+int64_t ArrayBytes(ElementType type, int64_t size) {
+  return CeilDiv(size * ByteWidth(type), 16) * 16;
+}
 
 }  // namespace
 
@@ -76,6 +99,10 @@ int TransposeSchedule::pitch(ElementType type) const {
 
 int64_t ScatterSchedule::threads() const {
   return mode == Mode::kSerial ? 1 : CeilDiv(updates, run) * window;
+}
+
+int64_t SortSchedule::pairs_per_row() const {
+  return CeilDiv(length, 2 * pass.distance) * pass.distance;
 }
 
 int64_t KernelPlan::blocks() const {
@@ -100,7 +127,19 @@ int64_t SharedBytes(const Part& part) {
   if (const auto* tiles = std::get_if<TransposeSchedule>(&part.schedule)) {
     for (size_t i = 0; i < tiles->fill.results.size(); i += tiles->lanes) {
       const ElementType type = tiles->fill.nodes[tiles->fill.results[i]].type;
-      bytes += int64_t{tiles->tile_size} * tiles->pitch(type) * ByteWidth(type);
+      bytes += ArrayBytes(type, int64_t{tiles->tile_size} * tiles->pitch(type));
+    }
+  }
+  if (const auto* product = std::get_if<MatmulSchedule>(&part.schedule)) {
+    return 2 * ArrayBytes(product->type,
+                          int64_t{MatmulSchedule::kStepsPerTile} * product->pitch()) +
+           ArrayBytes(product->type, int64_t{product->tile_size} * (product->tile_size + 1));
+  }
+  if (const auto* sort = std::get_if<SortSchedule>(&part.schedule);
+      sort != nullptr && sort->pass.distance == 0) {
+    for (const NodeId result : part.body.results) {
+      bytes += ArrayBytes(part.body.nodes[result].type,
+                          int64_t{sort->pass.tile} * sort->pass.tiles_per_block);
     }
   }
   const auto* threads = std::get_if<ReductionSchedule>(&part.schedule);
@@ -109,7 +148,7 @@ int64_t SharedBytes(const Part& part) {
     for (const Reduction& reduction : loop.reductions) {
       for (size_t i = 0; loop.cooperative && i < reduction.inits.size(); ++i) {
         const ElementType type = reduction.combiner->parameters()[i]->shape().type();
-        bytes += int64_t{kMaxWarpsPerBlock} * threads->adjacent_points * ByteWidth(type);
+        bytes += ArrayBytes(type, int64_t{kMaxWarpsPerBlock} * threads->adjacent_points);
       }
     }
   }

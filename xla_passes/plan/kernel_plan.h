@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "xla_passes/plan/body.h"
+#include "xla_passes/plan/sort_network.h"
 
 namespace hlokit {
 
@@ -84,7 +85,52 @@ struct ScatterSchedule {
   int64_t threads() const;
 };
 
-using Schedule = std::variant<LoopSchedule, ReductionSchedule, TransposeSchedule, ScatterSchedule>;
+// A dot or convolution as a batch of matrix products, tiled through shared memory. `left` and
+// `right` have the variables (batch, row, column, step), and yield one element of an operand;
+// `left` does not use the column, nor `right` the row. The part's body is the epilogue: it has the
+// first three variables, and takes the sum as a kStaged node.
+struct MatmulSchedule {
+  static constexpr int kStepsPerTile = 16;
+  // The block needs at least so many threads.
+  static constexpr int kThreads = 256;
+
+  int64_t batches = 1;
+  int64_t rows = 1;
+  int64_t columns = 1;
+  int64_t steps = 1;
+  // Of the products and sums.
+  ElementType type = ElementType::kF32;
+  int tile_size = kWarpSize;
+  // Which way each array is contiguous.
+  bool left_along_steps = true;
+  bool right_along_steps = false;
+  bool result_along_rows = false;
+  Body left;
+  Body right;
+
+  // The elements from one step of an operand's tile to the next. It keeps vectors aligned.
+  int pitch() const { return tile_size + 4; }
+  // The multiplications and additions of one step, in one thread.
+  int operations_per_step() const { return 2 * tile_size * tile_size / kThreads; }
+};
+
+// Both bodies have the variables (row, position), and a result for each of the sort's operands. The
+// part's body yields the elements, and `offsets` where they go.
+struct SortSchedule {
+  SortPass pass;
+  int64_t rows = 1;
+  int64_t length = 1;
+  const Computation* comparator = nullptr;
+  // Argument numbers; -1 for an array that nothing needs.
+  std::vector<int> targets;
+  Body offsets;
+
+  // For a step in global memory.
+  int64_t pairs_per_row() const;
+};
+
+using Schedule = std::variant<LoopSchedule, ReductionSchedule, TransposeSchedule, ScatterSchedule,
+                              MatmulSchedule, SortSchedule>;
 
 // One iteration space of a kernel, run by blocks of its own.
 struct Part {

@@ -66,6 +66,7 @@ bool HasEmitter(const Instruction& instruction) {
     case Op::kReverse:
     case Op::kScatter:
     case Op::kSlice:
+    case Op::kSort:
     case Op::kTranspose:
     case Op::kTuple:
       return true;

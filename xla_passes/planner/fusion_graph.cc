@@ -48,6 +48,10 @@ bool IsLeaf(const Instruction& instruction) {
   return op == Op::kParameter || op == Op::kConstant || op == Op::kIota;
 }
 
+bool IsWholeArrayOp(const Instruction& instruction) {
+  return instruction.op() == Op::kScatter || instruction.op() == Op::kSort;
+}
+
 bool KeepsOffsets(const Instruction& user, const Instruction& operand) {
   const Shape& to = user.shape();
   const Shape& from = operand.shape();
@@ -98,7 +102,7 @@ FusionGraph::FusionGraph(Module& flat, std::span<const Instruction* const> store
 void FusionGraph::Analyze(const Instruction& instruction) {
   Facts& own = facts_[instruction.index()];
   own.only_moves = IsLeaf(instruction) || IsStaticMove(instruction.op());
-  own.must_be_stored = instruction.op() == Op::kScatter;
+  own.must_be_stored = IsWholeArrayOp(instruction);
   if (IsHero(instruction)) own.hero = &instruction;
   for (const Instruction* operand : instruction.operands()) {
     const Facts& other = facts(*operand);

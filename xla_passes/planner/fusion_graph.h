@@ -21,13 +21,16 @@ const Shape& ArrayShapeOf(const Instruction& producer);
 // Parameters, constants and iotas: reading one costs no more than reading a stored copy.
 bool IsLeaf(const Instruction& instruction);
 
+// Scatters and sorts cannot be computed an element at a time.
+bool IsWholeArrayOp(const Instruction& instruction);
+
 // Whether each element of `user` comes from the same offset of `operand`.
 bool KeepsOffsets(const Instruction& user, const Instruction& operand);
 
 // A flat computation, and what one sweep from its parameters tells about each instruction.
 class FusionGraph {
  public:
-  // `stored` go through memory whatever the budgets say; so does every scatter.
+  // `stored` go through memory whatever the budgets say; so does every whole-array op.
   explicit FusionGraph(Module& flat, std::span<const Instruction* const> stored = {});
 
   const Computation& body() const { return body_; }

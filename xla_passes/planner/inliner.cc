@@ -86,8 +86,8 @@ class Inliner {
 
   std::optional<Decisions> Run() && {
     for (const Instruction* producer : std::views::reverse(graph_.producers())) {
-      if (producer->op() == Op::kScatter) {
-        VisitScatter(*producer);
+      if (IsWholeArrayOp(*producer)) {
+        VisitWholeArrayOp(*producer);
       } else {
         Visit(*producer);
       }
@@ -150,20 +150,27 @@ class Inliner {
     Inline(producer, demands);
   }
 
-  // A scatter cannot be computed an element at a time. One stage fills its buffer with the operand,
-  // unless that is a copy of a parameter, and the next updates it.
-  void VisitScatter(const Instruction& scatter) {
-    tracker_.Take(scatter, true);
-    const int stage = reach_[scatter.index()] + 1;
-    decisions_.of[scatter.index()] = {.fate = Fate::kCut, .stage = stage, .computed_in = stage};
-    if (stage > 0) Explain(Alone(scatter), 0, {.fate = Fate::kCut, .reason = "scatter"});
-    tracker_.AddScatter(scatter, stage);
-    for (const Instruction* array : graph_.ArraysOf(scatter)) {
-      if (InitialParameter(*array) == nullptr) {
-        tracker_.AddStores(InitialTraversal(*array), stage + 1);
-      }
+  // A sort takes a stage for each pass. One stage fills a scatter's buffer with its operand, unless
+  // that is a copy of a parameter, and the next updates it.
+  void VisitWholeArrayOp(const Instruction& op) {
+    tracker_.Take(op, true);
+    const int stage = reach_[op.index()] + 1;
+    decisions_.of[op.index()] = {.fate = Fate::kCut, .stage = stage, .computed_in = stage};
+    if (stage > 0)
+      Explain(Alone(op), 0, {.fate = Fate::kCut, .reason = "it is computed as a whole"});
+    if (op.op() == Op::kSort) {
+      const int first_stage = stage + static_cast<int>(SortPasses(op).size()) - 1;
+      for (const Instruction* operand : op.operands())
+        tracker_.AddStores(WholeTraversal(*operand), first_stage);
+      Reach(op, first_stage);
+      return;
     }
-    Reach(scatter, stage + 1);
+    tracker_.AddScatter(op, stage);
+    for (const Instruction* array : graph_.ArraysOf(op)) {
+      if (InitialParameter(*array) == nullptr)
+        tracker_.AddStores(InitialTraversal(*array), stage + 1);
+    }
+    Reach(op, stage + 1);
   }
 
   // The demands that remain once `producer` is stored in `stage`, and those of the stores.

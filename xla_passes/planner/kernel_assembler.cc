@@ -1,6 +1,7 @@
 #include "xla_passes/planner/kernel_assembler.h"
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
 #include <utility>
 
@@ -16,36 +17,66 @@ using Use = KernelArgument::Use;
 constexpr int kDefaultThreads = 128;
 // A lone part with no more points is one block of just that size, and needs no guard.
 constexpr int kMaxExactBlock = 256;
+constexpr int kMaxSortThreads = 512;
 
-int64_t ThreadCount(const Schedule& schedule) {
+// For a schedule whose threads are independent; otherwise empty.
+std::optional<int64_t> ThreadCount(const Schedule& schedule) {
   if (const auto* loop = std::get_if<LoopSchedule>(&schedule)) return loop->points;
-  return std::get<ScatterSchedule>(schedule).threads();
+  if (const auto* scatter = std::get_if<ScatterSchedule>(&schedule)) return scatter->threads();
+  const auto* sort = std::get_if<SortSchedule>(&schedule);
+  if (sort != nullptr && sort->pass.distance > 0) return sort->rows * sort->pairs_per_row();
+  return std::nullopt;
+}
+
+// The smallest block that suits the schedule, if it has the kernel to itself or not.
+int WantedThreads(const Schedule& schedule, bool is_alone) {
+  if (const std::optional<int64_t> count = ThreadCount(schedule)) {
+    return is_alone && *count <= kMaxExactBlock ? static_cast<int>(*count) : kDefaultThreads;
+  }
+  if (const auto* reduction = std::get_if<ReductionSchedule>(&schedule)) {
+    const bool one_group = is_alone && reduction->points <= reduction->adjacent_points;
+    return std::max(reduction->threads_per_point * reduction->adjacent_points,
+                    one_group ? kWarpSize : kDefaultThreads);
+  }
+  if (const auto* sort = std::get_if<SortSchedule>(&schedule)) {
+    return std::clamp(sort->pass.tile / 2, kDefaultThreads, kMaxSortThreads);
+  }
+  return std::holds_alternative<MatmulSchedule>(schedule) ? MatmulSchedule::kThreads
+                                                          : kDefaultThreads;
 }
 
 int ThreadsPerBlock(std::span<const Part> parts) {
-  int threads = kDefaultThreads;
-  for (const Part& part : parts) {
-    if (const auto* reduction = std::get_if<ReductionSchedule>(&part.schedule)) {
-      const int group = reduction->threads_per_point * reduction->adjacent_points;
-      const bool lone_group = parts.size() == 1 && reduction->points <= reduction->adjacent_points;
-      threads = std::max(group, lone_group ? kWarpSize : threads);
-    } else if (parts.size() == 1 && !std::holds_alternative<TransposeSchedule>(part.schedule) &&
-               ThreadCount(part.schedule) <= kMaxExactBlock) {
-      threads = static_cast<int>(ThreadCount(part.schedule));
-    }
-  }
+  int threads = 1;
+  for (const Part& part : parts)
+    threads = std::max(threads, WantedThreads(part.schedule, parts.size() == 1));
   return threads;
 }
 
 int64_t BlockCount(const Schedule& schedule, int threads) {
+  if (const std::optional<int64_t> count = ThreadCount(schedule)) return CeilDiv(*count, threads);
   if (const auto* reduction = std::get_if<ReductionSchedule>(&schedule)) {
     return CeilDiv(reduction->points, threads / reduction->threads_per_point);
   }
-  if (const auto* tiles = std::get_if<TransposeSchedule>(&schedule)) {
-    return tiles->batches * CeilDiv(tiles->rows, tiles->tile_size) *
-           CeilDiv(tiles->columns, tiles->tile_size);
+  if (const auto* sort = std::get_if<SortSchedule>(&schedule)) {
+    return CeilDiv(sort->rows * CeilDiv(sort->length, sort->pass.tile), sort->pass.tiles_per_block);
   }
-  return CeilDiv(ThreadCount(schedule), threads);
+  const auto tiles = [](const auto& s) {
+    return s.batches * CeilDiv(s.rows, s.tile_size) * CeilDiv(s.columns, s.tile_size);
+  };
+  const auto* product = std::get_if<MatmulSchedule>(&schedule);
+  return product != nullptr ? tiles(*product) : tiles(std::get<TransposeSchedule>(schedule));
+}
+
+// The buffers that the schedule itself writes, rather than a store of its body.
+std::vector<int*> TargetsOf(Schedule& schedule) {
+  std::span<int> targets;
+  if (auto* scatter = std::get_if<ScatterSchedule>(&schedule)) targets = scatter->targets;
+  if (auto* sort = std::get_if<SortSchedule>(&schedule)) targets = sort->targets;
+  std::vector<int*> present;
+  for (int& target : targets) {
+    if (target >= 0) present.push_back(&target);
+  }
+  return present;
 }
 
 // Numbers a kernel's arguments: first those that it only reads, each group in the plan's order.
@@ -64,11 +95,12 @@ void NumberArguments(KernelPlan& kernel, const FusionPlan& plan) {
     }
   }
   for (Part& part : kernel.parts) {
-    if (auto* scatter = std::get_if<ScatterSchedule>(&part.schedule)) {
-      for (int& target : scatter->targets) {
-        references.push_back(&target);
-        uses[target] = Use::kUpdate;
-      }
+    const auto* sort = std::get_if<SortSchedule>(&part.schedule);
+    for (int* target : TargetsOf(part.schedule)) {
+      references.push_back(target);
+      const bool fills = sort != nullptr && sort->pass.is_first() &&
+                         plan.buffers[*target].array->shape().storage_bits() >= 8;
+      uses[*target] = fills ? Use::kWrite : Use::kUpdate;
     }
   }
   for (const auto [buffer, use] : uses) {
@@ -137,8 +169,7 @@ void RemoveArgument(KernelPlan& kernel, int number) {
     }
   }
   for (Part& part : kernel.parts) {
-    auto* scatter = std::get_if<ScatterSchedule>(&part.schedule);
-    if (scatter != nullptr) std::ranges::for_each(scatter->targets, renumber);
+    for (int* target : TargetsOf(part.schedule)) renumber(*target);
   }
   ListFunctionArguments(kernel);
 }

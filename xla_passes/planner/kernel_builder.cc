@@ -23,38 +23,41 @@ using Kind = PlanBuffer::Kind;
 // Tiles are not worth computing much of the fusion on both sides of them.
 constexpr double kMaxExtraWorkForTiles = 1.5;
 
-// What one kernel stores. The traversals of a group have equally many points, and become the part
-// of the same number; the parts of scatters follow.
+struct SortJob {
+  const Instruction* sort;
+  SortPass pass;
+  std::vector<SortTarget> targets;
+};
+
+// What one stage stores. The traversals of a group have equally many points, and become the part of
+// the same number; the parts of scatters follow. A sort needs all the shared memory, and so a
+// kernel of its own.
 struct StageWork {
   std::vector<std::vector<Traversal>> groups;
-  absl::flat_hash_map<int64_t, size_t> group_by_points;
+  absl::flat_hash_map<std::pair<int64_t, const Instruction*>, size_t> group_by_points_and_product;
   std::vector<const Instruction*> scatters;
+  std::vector<SortJob> sorts;
   std::vector<Part> parts;
+  std::vector<Part> sort_parts;
   bool needs_64_bits = false;
-
-  void Add(const Traversal& traversal) {
-    if (traversal.points == 0) return;
-    const auto [found, is_new] = group_by_points.try_emplace(traversal.points, groups.size());
-    if (is_new) groups.emplace_back();
-    groups[found->second].push_back(traversal);
-  }
 };
 
 class KernelBuilder {
  public:
   KernelBuilder(const FusionGraph& graph, const Decisions& decisions, const PlanOptions& options,
-                FusionPlan& plan)
+                bool best_traversals, FusionPlan& plan)
       : graph_(graph),
         decisions_(decisions),
         options_(options),
+        best_traversals_(best_traversals),
         plan_(plan),
         buffers_(graph.body().size(), -1),
         stages_(decisions.stage_count) {}
 
-  void Run(bool best_traversals) {
+  void Run() {
     plan_.buffers.clear();
     plan_.kernels.clear();
-    for (const Instruction* producer : graph_.producers()) AddBuffers(*producer, best_traversals);
+    for (const Instruction* producer : graph_.producers()) AddBuffers(*producer);
     BuildFunctions();
     for (int number = 0; number < std::ssize(stages_); ++number) BuildPlainParts(number);
     plan_.cost = TotalCost();
@@ -65,7 +68,7 @@ class KernelBuilder {
     // A control that is over budget still gets the schedules that cost nothing more.
     spare_ = {std::max(budget.code - plan_.cost.code, 0.0),
               std::max(budget.work - plan_.cost.work, 0.0)};
-    for (int number = static_cast<int>(stages_.size()); number-- > 0;) BuildKernel(number);
+    for (int number = static_cast<int>(stages_.size()); number-- > 0;) BuildKernels(number);
     plan_.cost = cost_;
   }
 
@@ -82,7 +85,7 @@ class KernelBuilder {
   }
 
   // Gives the producer's arrays their buffers, and their stage the job of filling them.
-  void AddBuffers(const Instruction& producer, bool best_traversals) {
+  void AddBuffers(const Instruction& producer) {
     if (producer.op() == Op::kParameter) {
       AddBuffer(producer, Kind::kOperand, producer.parameter_number());
     } else if (producer.op() == Op::kConstant && producer.literal().size() > 0 &&
@@ -96,25 +99,58 @@ class KernelBuilder {
       if (leaf < 0 && decision.fate != Fate::kCut) continue;
       PlanBuffer& buffer =
           AddBuffer(*array, leaf < 0 ? Kind::kTemporary : Kind::kResult, std::max(leaf, 0));
+      if (producer.op() == Op::kSort) continue;
       if (producer.op() == Op::kScatter) {
         if (const Instruction* parameter = InitialParameter(*array)) {
           buffer.starts_as = buffers_[parameter->index()];
         } else {
-          stages_[decision.stage + 1].Add(InitialTraversal(*array));
+          AddTraversal(decision.stage + 1, InitialTraversal(*array));
         }
         continue;
       }
-      for (const Traversal& traversal : TraversalsOf(*array, decision.stage, best_traversals)) {
+      for (const Traversal& traversal : TraversalsOf(*array, decision.stage)) {
         if (traversal.kind == Traversal::Kind::kUpdate) {
           buffer.starts_as = buffers_[SameBytesParameter(*traversal.guide->operand(0))->index()];
         }
-        stages_[decision.stage].Add(traversal);
+        AddTraversal(decision.stage, traversal);
       }
+    }
+    if (producer.op() == Op::kSort) AddSort(producer, decision.stage);
+  }
+
+  void AddTraversal(int number, const Traversal& traversal) {
+    if (traversal.points == 0) return;
+    StageWork& work = stages_[number];
+    const Instruction* product =
+        best_traversals_ ? TiledProductOf(StageOf(number, work.needs_64_bits), traversal) : nullptr;
+    const auto [found, is_new] = work.group_by_points_and_product.try_emplace(
+        {traversal.points, product}, work.groups.size());
+    if (is_new) work.groups.emplace_back();
+    work.groups[found->second].push_back(traversal);
+  }
+
+  // An operand whose result is not used needs a buffer only to get from pass to pass.
+  void AddSort(const Instruction& sort, int last_stage) {
+    if (ArrayShapeOf(sort).element_count() == 0) return;
+    const std::vector<SortPass> passes = SortPasses(sort);
+    std::vector<SortTarget> targets(sort.operand_count());
+    for (const Instruction* array : graph_.ArraysOf(sort)) {
+      targets[array->integer(Attr::kIndex)] = {buffers_[array->index()], &array->shape()};
+    }
+    for (int i = 0; i < sort.operand_count(); ++i) {
+      if (targets[i].shape != nullptr) continue;
+      targets[i].shape = &sort.operand(i)->shape();
+      if (passes.size() == 1) continue;
+      targets[i].buffer = static_cast<int>(plan_.buffers.size());
+      plan_.buffers.emplace_back(Kind::kTemporary, 0, sort.operand(i));
+    }
+    for (int number = last_stage; const SortPass& pass : std::views::reverse(passes)) {
+      stages_[number++].sorts.push_back({&sort, pass, targets});
     }
   }
 
-  std::vector<Traversal> TraversalsOf(const Instruction& array, int stage, bool best) const {
-    if (!best) return {WholeTraversal(array)};
+  std::vector<Traversal> TraversalsOf(const Instruction& array, int stage) const {
+    if (!best_traversals_) return {WholeTraversal(array)};
     std::vector<Traversal> traversals = BestTraversals(graph_, array);
     // Following a hero that another kernel computes gains nothing.
     const auto is_pointless = [&](const Traversal& traversal) {
@@ -152,6 +188,8 @@ class KernelBuilder {
       if (std::optional<Part> part = ScatterPart(stage, *scatter))
         work.parts.push_back(*std::move(part));
     }
+    for (const SortJob& job : work.sorts)
+      work.sort_parts.push_back(SortPart(stage, *job.sort, job.pass, job.targets));
   }
 
   Cost CostOfParts(std::span<const Part> parts) const {
@@ -165,25 +203,32 @@ class KernelBuilder {
 
   Cost TotalCost() const {
     Cost cost;
-    for (const StageWork& work : stages_) cost += CostOfParts(work.parts);
+    for (const StageWork& work : stages_) {
+      cost += CostOfParts(work.parts);
+      for (const Part& part : work.sort_parts) cost += CostOfParts({&part, 1});
+    }
     return cost;
   }
 
-  void BuildKernel(int number) {
+  void BuildKernels(int number) {
     StageWork& work = stages_[number];
-    if (work.parts.empty()) return;
     const Stage stage = StageOf(number, work.needs_64_bits);
     int64_t shared_bytes = 0;
     for (size_t i = 0; i < work.groups.size(); ++i) {
       Improve(stage, work.groups[i], kMaxSharedBytes - shared_bytes, work.parts[i]);
       shared_bytes += SharedBytes(work.parts[i]);
     }
-    for (const Part& part : work.parts) Explain("schedule", part, "");
-    cost_ += CostOfParts(work.parts);
+    if (!work.parts.empty()) AddKernel(std::move(work.parts), work.needs_64_bits);
+    for (Part& part : work.sort_parts) AddKernel({std::move(part)}, work.needs_64_bits);
+  }
+
+  void AddKernel(std::vector<Part> parts, bool needs_64_bits) {
+    for (const Part& part : parts) Explain("schedule", part, "");
+    cost_ += CostOfParts(parts);
     KernelPlan& kernel =
-        plan_.kernels.emplace_back(AssembleKernel(std::move(work.parts), functions_, plan_));
+        plan_.kernels.emplace_back(AssembleKernel(std::move(parts), functions_, plan_));
     kernel.expand_calls = expands_calls();
-    if (work.needs_64_bits || (functions_need_64_bits_ && !kernel.functions.empty()))
+    if (needs_64_bits || (functions_need_64_bits_ && !kernel.functions.empty()))
       kernel.index_bits = 64;
   }
 
@@ -191,6 +236,7 @@ class KernelBuilder {
   void Improve(const Stage& stage, std::span<const Traversal> group, int64_t shared_bytes,
                Part& plain) {
     const std::function<std::optional<Part>()> candidates[] = {
+        [&] { return best_traversals_ ? MatmulPart(stage, group) : std::nullopt; },
         [&] { return ReductionPart(stage, group, plain, /*modest=*/false); },
         [&] { return ReductionPart(stage, group, plain, /*modest=*/true); },
         [&] { return TransposePart(stage, group, plain); },
@@ -227,6 +273,7 @@ class KernelBuilder {
   const FusionGraph& graph_;
   const Decisions& decisions_;
   const PlanOptions& options_;
+  const bool best_traversals_;
   FusionPlan& plan_;
 
   // By instruction index. The last three are empty if nothing is called.
@@ -245,7 +292,7 @@ class KernelBuilder {
 
 void BuildKernels(const FusionGraph& graph, const Decisions& decisions, const PlanOptions& options,
                   bool best_traversals, FusionPlan& plan) {
-  KernelBuilder(graph, decisions, options, plan).Run(best_traversals);
+  KernelBuilder(graph, decisions, options, best_traversals, plan).Run();
 }
 
 }  // namespace hlokit

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/arithmetic.h"
+
 namespace hlokit {
 namespace {
 
@@ -98,6 +100,24 @@ Cost CostOf(const Part& part, const std::vector<Cost>& calls) {
     // A sorted scatter combines in registers, when the offset changes, and at the end.
     const double copies = scatter->mode == ScatterSchedule::Mode::kSorted ? 3 : 1;
     return Times(once + Cost{size * copies, size}, scatter->updates * scatter->window);
+  }
+  if (const auto* product = std::get_if<MatmulSchedule>(&part.schedule)) {
+    const int size = product->tile_size;
+    const int64_t row_tiles = CeilDiv(product->rows, size);
+    const int64_t column_tiles = CeilDiv(product->columns, size);
+    const Cost one_step = Times(CostOfOneRun(product->left, calls), product->rows * column_tiles) +
+                          Times(CostOfOneRun(product->right, calls), product->columns * row_tiles) +
+                          Times({static_cast<double>(product->operations_per_step()), 1},
+                                row_tiles * column_tiles * size * size);
+    return Times(Times(one_step, product->steps) + Times(once, product->rows * product->columns),
+                 product->batches);
+  }
+  if (const auto* sort = std::get_if<SortSchedule>(&part.schedule)) {
+    // A step in global memory has a copy of the bodies for each side.
+    Cost element = once + CostOfOneRun(sort->offsets, calls);
+    if (sort->pass.distance > 0) element.code *= 2;
+    const double size = CombinerSize(*sort->comparator);
+    return Times(element + Cost{2 * size, size * sort->pass.steps()}, sort->rows * sort->length);
   }
   return Times(once, std::get<LoopSchedule>(part.schedule).points);
 }

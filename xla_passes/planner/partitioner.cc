@@ -57,7 +57,7 @@ class Partitioner {
     ++subgraph.size;
     subgraph.unfused += UnfusedCost(producer);
     subgraph.work_per_element += use.frequency * WorkPerElement(producer);
-    if (producer.op() == Op::kScatter || Elements(producer) == 0) return;
+    if (IsWholeArrayOp(producer) || Elements(producer) == 0) return;
 
     const int64_t steps = StepCount(producer);
     const Expr step = HasSteps(producer) ? indexer_.context().Variable(steps) : Expr();

@@ -29,6 +29,22 @@ std::optional<Part> ReductionPart(const Stage& stage, std::span<const Traversal>
 std::optional<Part> TransposePart(const Stage& stage, std::span<const Traversal> traversals,
                                   const Part& plain);
 
+// Needs: all traversals have the same TiledProductOf.
+std::optional<Part> MatmulPart(const Stage& stage, std::span<const Traversal> traversals);
+// The dot or convolution that the traversal's elements come from, if it is worth tiling.
+const Instruction* TiledProductOf(const Stage& stage, const Traversal& traversal);
+
+// Gives each sort one more operand, without a result: the elements' positions, which break ties.
+void NumberSortedElements(Module& flat);
+
+// Where one of a sort's operands is kept between passes and at the end.
+struct SortTarget {
+  int buffer = -1;
+  const Shape* shape = nullptr;
+};
+Part SortPart(const Stage& stage, const Instruction& sort, const SortPass& pass,
+              std::span<const SortTarget> targets);
+
 // Empty if there are no updates.
 std::optional<Part> ScatterPart(const Stage& stage, const Instruction& scatter);
 

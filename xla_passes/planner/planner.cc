@@ -13,6 +13,7 @@
 #include "xla_passes/planner/kernel_assembler.h"
 #include "xla_passes/planner/kernel_builder.h"
 #include "xla_passes/planner/partitioner.h"
+#include "xla_passes/planner/parts.h"
 #include "xla_passes/planner/reduction_rewrites.h"
 
 namespace hlokit {
@@ -62,6 +63,7 @@ absl::StatusOr<FusionPlan> PlanFusion(const Instruction& fusion, const PlanOptio
   FusionPlan plan = {.name = fusion.name()};
   HLOKIT_ASSIGN_OR_RETURN(plan.flat, Flatten(fusion));
   WidenNarrowSums(*plan.flat);
+  NumberSortedElements(*plan.flat);
   const std::vector<const Instruction*> first_stages = SplitLongReductions(*plan.flat);
   const FusionGraph graph(*plan.flat, first_stages);
   const Partition partition = PartitionByMaps(graph);

@@ -53,7 +53,7 @@ class Splitter {
       const Decision& decision = decisions_[*producer];
       for (const Instruction* array : graph_.ArraysOf(*producer)) {
         if (decision.fate != Fate::kCut && graph_.ResultLeaf(*array) < 0) continue;
-        const bool stands_alone = producer->op() == Op::kScatter || producer->op() == Op::kReduce;
+        const bool stands_alone = IsWholeArrayOp(*producer) || producer->op() == Op::kReduce;
         pieces[{-decision.stage, array->shape().element_count(),
                 stands_alone ? producer->index() : -1}]
             .push_back(array);

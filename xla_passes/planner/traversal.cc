@@ -116,7 +116,11 @@ std::vector<Traversal> BestTraversals(const FusionGraph& graph, const Instructio
              .guide = &update}};
   }
   if (IsWorthSplitting(graph, array)) return Pieces(array, *graph.HeroOf(array));
-  if (const Instruction* reduce = graph.ReduceAlong(array)) {
+  // The epilogue of a product stays with its tiles.
+  const Instruction* hero = graph.HeroOf(array);
+  const bool follows_product =
+      hero != nullptr && HasSteps(*hero) && graph.LoopDepth(*hero) == graph.LoopDepth(array);
+  if (const Instruction* reduce = follows_product ? nullptr : graph.ReduceAlong(array)) {
     return {{.kind = Traversal::Kind::kRows,
              .array = &array,
              .points = ArrayShapeOf(*reduce).element_count(),
