@@ -121,7 +121,7 @@ bool CanExpandSelectAndScatter(const Instruction& op) {
   for (int d = 0; d < op.shape().rank(); ++d) {
     pairs *= static_cast<double>(Overlap(op.window()[d], op.operand(1)->shape().dim(d)));
   }
-  return pairs < kMaxElements / 2 && op.shape().rank() + 2 <= kMaxRank;
+  return 2 * pairs < kMaxElements && op.shape().rank() + 2 <= kMaxRank;
 }
 
 Values ExpandSelectAndScatter(const Instruction& op, const Values& operands) {
