@@ -28,6 +28,7 @@
 #include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/shape.h"
+#include "support/files.h"
 #include "support/status_macros.h"
 
 namespace hlokit {
@@ -237,9 +238,7 @@ absl::StatusOr<Literal> ReadNpy(const std::filesystem::path& path, const Shape& 
 }
 
 absl::Status WriteNpy(const std::filesystem::path& path, const Literal& literal) {
-  std::ofstream file(path, std::ios::binary);
-  file << SerializeNpy(literal) << std::flush;
-  return file ? absl::OkStatus() : FileError(path, "write", {errno, std::generic_category()});
+  return WriteFileAtomically(path, SerializeNpy(literal));
 }
 
 absl::StatusOr<std::vector<Literal>> ReadArguments(const std::filesystem::path& directory,
