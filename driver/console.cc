@@ -1,7 +1,10 @@
 #include "driver/console.h"
 
+#include <malloc.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
@@ -18,6 +21,19 @@ namespace {
   std::fflush(stdout);
   std::fputs("out of memory\n", stderr);
   std::_Exit(static_cast<int>(ExitCode::kCannotRunHere));
+}
+
+// Page faults are a fifth of a small compile, most of them the assembler's. This grows the heap
+// once, keeps large blocks in it, and asks for huge pages there. It is only a hint.
+void PutHeapOnHugePages() {
+  constexpr int kHeapBytes = 32 << 20;
+  mallopt(M_MMAP_THRESHOLD, kHeapBytes);
+  mallopt(M_TOP_PAD, kHeapBytes);
+  auto* const old_end = static_cast<std::byte*>(sbrk(0));
+  // Without `volatile`, the compiler removes the pair.
+  void* volatile block = std::malloc(kHeapBytes / 2);
+  std::free(block);
+  madvise(old_end, static_cast<std::byte*>(sbrk(0)) - old_end, MADV_HUGEPAGE);
 }
 
 ExitCode RunTool(std::span<const std::string> arguments,
@@ -73,10 +89,11 @@ ExitCode PrintError(const absl::Status& error) {
   return ExitCodeOf(error);
 }
 
-void ToolMain(int argc, char** argv, ExitCode (*tool)(std::span<const std::string>)) {
+int ToolMain(int argc, char** argv, ExitCode (*tool)(std::span<const std::string>)) {
+  PutHeapOnHugePages();
   std::set_new_handler(ExitOutOfMemory);
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  std::_Exit(static_cast<int>(RunTool(arguments, tool)));
+  return static_cast<int>(RunTool(arguments, tool));
 }
 
 }  // namespace hlokit

@@ -30,8 +30,8 @@ void PrintWarning(std::string_view warning);
 ExitCode PrintError(const absl::Status& error);
 
 // Runs `tool` on the arguments after the program's name, in the directory that `bazel run` was
-// called from, and ends the process without running static destructors.
-[[noreturn]] void ToolMain(int argc, char** argv, ExitCode (*tool)(std::span<const std::string>));
+// called from. It tunes the process's heap, so it is for a `main` only.
+int ToolMain(int argc, char** argv, ExitCode (*tool)(std::span<const std::string>));
 
 }  // namespace hlokit
 

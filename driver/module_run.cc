@@ -78,10 +78,7 @@ absl::Status ModuleRun::Run(int number) {
       HLOKIT_RETURN_IF_ERROR(CompileForTest(number, runs));
     }
     if (flags_.compile_only) return absl::OkStatus();
-    HLOKIT_RETURN_IF_ERROR(WithAdvice(
-        devices_.test.status(),
-        "The module compiled, but there is no CUDA device to run it on. Pass --platform=Host to "
-        "run its kernels on the CPU, or --compile_only to stop here."));
+    HLOKIT_RETURN_IF_ERROR(devices_.test.status());
     HLOKIT_RETURN_IF_ERROR(CheckMemory());
     HLOKIT_RETURN_IF_ERROR(Load());
     return RunIterations();
