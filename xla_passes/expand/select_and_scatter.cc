@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "xla_passes/expand/expansions.h"
@@ -13,8 +14,9 @@
 namespace hlokit::expand {
 namespace {
 
-// Up to this many windows over an element are folded in straight-line code, in their order.
-constexpr int64_t kMaxUnrolledWindows = 32;
+// Up to this many elements of a window, or windows over an element, are folded in straight-line
+// code. That fixes their order, which a reduction leaves to the kernel.
+constexpr int64_t kMaxUnrolled = 32;
 // The position of padding.
 constexpr int kNowhere = -1;
 
@@ -22,6 +24,18 @@ Dims Range(int64_t size) {
   Dims range(size);
   std::iota(range.begin(), range.end(), 0);
   return range;
+}
+
+Value Map(Computation* function, Value a, Value b) {
+  return Emit(a.computation(), Op::kMap, {a, b},
+              {{Attr::kDimensions, Range(a.rank())}, {Attr::kToApply, function}});
+}
+
+// The product of count(d) over the dimensions of `op`, which may exceed any integer.
+double CountOver(const Instruction& op, absl::FunctionRef<int64_t(int)> count) {
+  double product = 1;
+  for (int d = 0; d < op.shape().rank(); ++d) product *= static_cast<double>(count(d));
+  return product;
 }
 
 // The most windows that cover one element, of the `windows` along a dimension.
@@ -45,15 +59,60 @@ Computation* DefineChoice(Computation* select, Value operand, ElementType index)
   return DefineScalar(operand.computation(), "choose", {type, index, type, index}, choose);
 }
 
-Value SelectedPositions(const Instruction& op, Value operand, Value positions) {
+Value SelectByReducing(const Instruction& op, Value operand, Value positions) {
   Computation& owner = operand.computation();
-  std::vector<WindowDim> window(op.window().begin(), op.window().end());
+  const std::vector<WindowDim> window(op.window().begin(), op.window().end());
   Computation* choose = DefineChoice(op.callee(Attr::kSelect), operand, positions.type());
   const Values inputs = {operand, positions, Constant(owner, operand.type(), 0),
                          Constant(owner, positions.type(), kNowhere)};
-  return Element(
-      Emit(owner, Op::kReduceWindow, inputs, {{Attr::kWindow, window}, {Attr::kToApply, choose}}),
-      1);
+  const Value best =
+      Emit(owner, Op::kReduceWindow, inputs, {{Attr::kWindow, window}, {Attr::kToApply, choose}});
+  return Element(best, 1);
+}
+
+// For each place in a window, in row-major order: what every window has of `x` there.
+Values Taps(const Instruction& op, Value x, int filler) {
+  std::vector<PadDim> padding;
+  std::vector<std::vector<SliceDim>> slices(1);
+  for (int d = 0; d < x.rank(); ++d) {
+    const WindowDim& dim = op.window()[d];
+    padding.push_back({dim.pad_low, dim.pad_high, dim.base_dilation - 1});
+    const int64_t extent = (op.operand(1)->shape().dim(d) - 1) * dim.stride + 1;
+    for (const std::vector<SliceDim>& outer : std::exchange(slices, {})) {
+      for (int64_t tap = 0; tap < dim.size; ++tap) {
+        const int64_t start = tap * dim.window_dilation;
+        slices.emplace_back(outer).push_back({start, start + extent, dim.stride});
+      }
+    }
+  }
+  Computation& owner = x.computation();
+  if (padding != std::vector<PadDim>(x.rank())) {
+    x = Emit(owner, Op::kPad, {x, Constant(owner, x.type(), filler)}, {{Attr::kPadding, padding}});
+  }
+  Values taps;
+  for (const auto& slice : slices)
+    taps.push_back(Emit(owner, Op::kSlice, {x}, {{Attr::kSlice, slice}}));
+  return taps;
+}
+
+Value SelectInOrder(const Instruction& op, Value operand, Value positions) {
+  const Values values = Taps(op, operand, 0);
+  const Values places = Taps(op, positions, kNowhere);
+  Value best = values[0];
+  Value place = places[0];
+  for (size_t i = 1; i < values.size(); ++i) {
+    const Value is_real = Compare(place, "NE", kNowhere);
+    const Value wins = is_real & Map(op.callee(Attr::kSelect), best, values[i]);
+    const Value keep = wins | Compare(places[i], "EQ", kNowhere);
+    best = Select(keep, best, values[i]);
+    place = Select(keep, place, places[i]);
+  }
+  return place;
+}
+
+Value SelectedPositions(const Instruction& op, Value operand, Value positions) {
+  const bool is_small = CountOver(op, [&op](int d) { return op.window()[d].size; }) <= kMaxUnrolled;
+  return Store((is_small ? SelectInOrder : SelectByReducing)(op, operand, positions), "select");
 }
 
 // Dimension `d` of `x` runs over windows, and that of the result over the `size` elements under
@@ -93,10 +152,7 @@ Value Spread(const Instruction& op, Value per_window) {
 }
 
 Value ScatterIf(Value condition, Computation* scatter, Value total, Value value) {
-  const Value combined =
-      Emit(total.computation(), Op::kMap, {total, value},
-           {{Attr::kDimensions, Range(total.rank())}, {Attr::kToApply, scatter}});
-  return Select(condition, combined, total);
+  return Select(condition, Map(scatter, total, value), total);
 }
 
 // Combines the `values` that are `hits` along dimension 0. Returns that, and whether there is one.
@@ -117,11 +173,13 @@ Values CombineHits(Computation* scatter, Value values, Value hits) {
 }  // namespace
 
 bool CanExpandSelectAndScatter(const Instruction& op) {
-  auto pairs = static_cast<double>(op.shape().element_count());
-  for (int d = 0; d < op.shape().rank(); ++d) {
-    pairs *= static_cast<double>(Overlap(op.window()[d], op.operand(1)->shape().dim(d)));
-  }
-  return 2 * pairs < kMaxElements && op.shape().rank() + 2 <= kMaxRank;
+  const double candidates = CountOver(
+      op, [&op](int d) { return Overlap(op.window()[d], op.operand(1)->shape().dim(d)); });
+  const double padded = CountOver(op, [&op](int d) {
+    const WindowDim& dim = op.window()[d];
+    return op.shape().dim(d) * dim.base_dilation + std::abs(dim.pad_low) + std::abs(dim.pad_high);
+  });
+  return 2 * candidates * padded < kMaxElements && op.shape().rank() + 2 <= kMaxRank;
 }
 
 Values ExpandSelectAndScatter(const Instruction& op, const Values& operands) {
@@ -133,14 +191,14 @@ Values ExpandSelectAndScatter(const Instruction& op, const Values& operands) {
   const int64_t size = operand.shape().element_count();
   const Value positions =
       Reshape(Iota(operand.computation(), IndexType(size), {size}), operand.dims());
-  const Value selected = Spread(op, Store(SelectedPositions(op, operand, positions), "select"));
+  const Value selected = Spread(op, SelectedPositions(op, operand, positions));
   Dims element_dims = Range(selected.rank());
   element_dims.erase(element_dims.begin());
   const Value hits = Compare(selected, "EQ", Broadcast(positions, selected.dims(), element_dims));
   const Value values = Spread(op, source);
 
   Computation* scatter = op.callee(Attr::kScatter);
-  if (values.dim(0) > kMaxUnrolledWindows) {
+  if (values.dim(0) > kMaxUnrolled) {
     const Values total = CombineHits(scatter, values, hits);
     return {ScatterIf(total[1], scatter, result, total[0])};
   }

@@ -137,6 +137,17 @@ TEST_CASE("select-and-scatter is exact for any window, select and scatter") {
   }
 }
 
+TEST_CASE("select-and-scatter of a scalar") {
+  CheckExpansion(SelectAndScatter("f32", "f32[]", "f32[]", "", "GE", "subtract"));
+}
+
+TEST_CASE("select-and-scatter leaves no kernel a choice of order in a small window") {
+  const auto module =
+      Expanded(SelectAndScatter("f32", "f32[9,9]", "f32[5,5]", "size=5x5", "GE", "add"));
+  CHECK(CountOf(*module, Op::kReduceWindow) == 0);
+  CHECK(CountOf(*module, Op::kReduce) == 0);
+}
+
 TEST_CASE("select-and-scatter reduces many overlapping windows") {
   const std::string text = SelectAndScatter("s32", "s32[2,15,15]", "s32[2,15,15]",
                                             "size=1x7x7 pad=0_0x3_3x3_3", "GE", "add");
