@@ -19,13 +19,13 @@ namespace {
 
 using Json = llvm::json::OStream;
 
-std::vector<CompileSummary::LibraryCall> CountLibraryCalls(const Program& program) {
+std::vector<CompileSummary::Count> CountLibraryCalls(const Program& program) {
   std::map<std::string_view, int64_t> counts;
   for (const ProgramStep& step : program.steps) {
     if (step.kind != ProgramStep::Kind::kLibraryCall) continue;
     ++counts[step.instruction->text(Attr::kCustomCallTarget)];
   }
-  std::vector<CompileSummary::LibraryCall> calls;
+  std::vector<CompileSummary::Count> calls;
   for (const auto& [target, count] : counts) calls.push_back({std::string(target), count});
   return calls;
 }
@@ -48,6 +48,10 @@ CompileSummary Summarize(const Compilation& compilation, GpuArch arch) {
   for (const CodeUnit& unit : compilation.executable.units) {
     summary.ptx_bytes += std::ssize(unit.ptx);
     summary.cubin_bytes += std::ssize(unit.cubin);
+  }
+  for (size_t i = 0; i < compilation.launch_counts.size(); ++i) {
+    summary.kernel_launches.push_back(
+        {compilation.executable.kernels[i].name, compilation.launch_counts[i]});
   }
   for (const FusionPlan& plan : program.plans) {
     summary.fusions.push_back(
@@ -102,9 +106,14 @@ void WriteFusion(Json& json, const CompileSummary::Fusion& fusion) {
   WriteObjects(json, "remarks", fusion.remarks, WriteRemark);
 }
 
-void WriteLibraryCall(Json& json, const CompileSummary::LibraryCall& call) {
-  WriteText(json, "target", call.target);
+void WriteLibraryCall(Json& json, const CompileSummary::Count& call) {
+  WriteText(json, "target", call.name);
   json.attribute("count", call.count);
+}
+
+void WriteKernel(Json& json, const CompileSummary::Count& kernel) {
+  WriteText(json, "name", kernel.name);
+  json.attribute("launches", kernel.count);
 }
 
 void WriteSummary(Json& json, const CompileSummary& summary) {
@@ -124,6 +133,7 @@ void WriteSummary(Json& json, const CompileSummary& summary) {
       {"cut_bytes", summary.cut_bytes},
   };
   for (const auto& [name, figure] : figures) json.attribute(name, figure);
+  WriteObjects(json, "kernel_launches", summary.kernel_launches, WriteKernel);
   WriteObjects(json, "library_calls", summary.library_calls, WriteLibraryCall);
   WriteObjects(json, "fusions", summary.fusions, WriteFusion);
 }

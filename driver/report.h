@@ -25,8 +25,8 @@ struct CompileSummary {
     Cost cost;
     std::vector<Remark> remarks;
   };
-  struct LibraryCall {
-    std::string target;
+  struct Count {
+    std::string name;
     int64_t count = 0;
   };
 
@@ -43,7 +43,8 @@ struct CompileSummary {
   int64_t temp_bytes = 0;
   int64_t peak_bytes = 0;
   int64_t cut_bytes = 0;
-  std::vector<LibraryCall> library_calls;
+  std::vector<Count> kernel_launches;
+  std::vector<Count> library_calls;
   std::vector<Fusion> fusions;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <limits>
 #include <numeric>
 #include <span>
 #include <string_view>
@@ -20,8 +19,6 @@
 
 namespace hlokit {
 namespace {
-
-constexpr int64_t kMostBlocks = std::numeric_limits<int32_t>::max();
 
 int JobsOf(const CompileOptions& options) {
   return options.jobs > 0 ? options.jobs : AvailableCores();
@@ -63,18 +60,6 @@ constexpr HloStage kHloStages[] = {
     {"plan", Plan},
     {"buffers", PlaceBuffers},
 };
-
-absl::Status CheckGrids(const Program& program) {
-  for (const ProgramStep& step : program.steps) {
-    if (step.kind != ProgramStep::Kind::kLaunch) continue;
-    const int64_t blocks = program.plans[step.plan].kernels[step.kernel].blocks();
-    if (blocks <= kMostBlocks) continue;
-    return step.instruction->Error(absl::StatusCode::kResourceExhausted,
-                                   absl::StrCat(step.instruction->name(), " needs ", blocks,
-                                                " blocks, and a launch has at most ", kMostBlocks));
-  }
-  return absl::OkStatus();
-}
 
 absl::Status DumpUnit(const Dumper& dumper, int64_t number, const CompiledKernels& compiled) {
   const std::pair<std::string_view, const std::string&> forms[] = {{"mlir", compiled.mlir_text},
@@ -165,9 +150,13 @@ absl::StatusOr<Compilation> Compile(std::unique_ptr<Module> module, const Compil
   }
   if (!WantsCode(options.kernels)) return compilation;
 
-  HLOKIT_RETURN_IF_ERROR(CheckGrids(compilation.program));
   const KernelSet kernels = CollectKernels(compilation.program);
   compilation.executable = {.name = compilation.module->name(), .arch = options.kernels.arch};
+  compilation.launch_counts.resize(kernels.kernels.size());
+  for (const ProgramStep& step : compilation.program.steps) {
+    if (step.kind != ProgramStep::Kind::kLaunch) continue;
+    ++compilation.launch_counts[kernels.number_of[step.plan][step.kernel]];
+  }
   if (options.runnable) {
     HLOKIT_RETURN_IF_ERROR(
         AddSteps(compilation.program, compilation.buffers, kernels, compilation.executable));

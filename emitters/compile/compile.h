@@ -43,6 +43,8 @@ struct Compilation {
   BufferAssignment buffers;
   // Refers to none of the above.
   Executable executable;
+  // How many launch steps each of its kernels serves.
+  std::vector<int64_t> launch_counts;
   // Of all units, if asked for.
   std::string mlir_text;
   std::string llvm_text;

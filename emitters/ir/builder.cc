@@ -54,6 +54,7 @@ Values Define(Builder& builder, std::string_view name, mlir::Type result,
   m.function = Declare(m, name, result, parameters);
   m.function.setNoUnwind(true);
   m.constants.clear();
+  m.shared_arrays = m.ended_blocks = 0;
   mlir::Block* entry = m.function.addEntryBlock(m.ops);
   m.ops.setInsertionPointToStart(entry);
   Values values;
@@ -247,6 +248,14 @@ Values Builder::DoWhile(const Values& state, absl::FunctionRef<Value(Values&)> b
   m.Create<llvm_ops::CondBrOp>(Unwrap(again), top, UnwrapAll(current), after, mlir::ValueRange());
   Enter(m, after);
   return current;
+}
+
+// Grids have one row. Each test is for another row, so that none makes the next redundant.
+void Builder::EndBlock() {
+  constexpr int kMaxRow = 65534;
+  Mlir& m = *mlir_;
+  const Value row = Wrap(*this, m.Create<mlir::NVVM::BlockIdYOp>(m.TypeOf(kU32)), kU32);
+  If(Equal(row, m.ended_blocks++ % kMaxRow + 1), [&] { m.Create<llvm_ops::Trap>(); });
 }
 
 Value Builder::SharedArray(ElementType type, int64_t size) {

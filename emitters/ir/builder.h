@@ -64,6 +64,9 @@ class Builder {
   // Runs `body` at least once. It takes the state and changes it, and says whether to go on.
   Values DoWhile(const Values& state, absl::FunctionRef<Value(Values&)> body);
 
+  // Ends the basic block with a branch that is never taken, though no compiler can tell.
+  void EndBlock();
+
   // Memory. An element narrower than a byte takes a whole one.
 
   // A new array in shared memory, aligned for any vector.

@@ -37,6 +37,7 @@ struct Builder::Mlir {
   absl::flat_hash_map<std::pair<ElementType, uint64_t>, mlir::Value> constants;
   absl::flat_hash_set<std::string> function_names;
   int shared_arrays = 0;
+  int ended_blocks = 0;
 };
 
 inline mlir::Value Unwrap(Value value) {

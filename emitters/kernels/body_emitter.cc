@@ -10,6 +10,10 @@
 namespace hlokit {
 namespace {
 
+// The schedulers of LLVM and ptxas are superlinear in the length of a basic block, and gain nothing
+// from seeing further than this.
+constexpr int kMaxBlockLength = 640;
+
 // Clamps an integer of any type to [low, high], where low is -1 or more.
 Value ClampToIndex(Value x, int64_t low, int64_t high, ElementType index_type) {
   const bool is_wide = BitWidth(x.type()) > 32 || BitWidth(index_type) > 32;
@@ -58,7 +62,12 @@ class BodyEmitter {
   }
 
   void EmitRegion(int region) {
-    for (const NodeId id : body_.regions[region].nodes) values_[id] = Emit(id, body_.nodes[id]);
+    int length = 0;
+    for (const NodeId id : body_.regions[region].nodes) {
+      if (body_.nodes[id].kind != NodeKind::kMove && ++length % kMaxBlockLength == 0)
+        builder_.EndBlock();
+      values_[id] = Emit(id, body_.nodes[id]);
+    }
   }
 
   Value Emit(NodeId id, const Node& node) {

@@ -15,6 +15,10 @@ using Reason = Subgraph::Reason;
 constexpr int kMaxDepth = 32;
 constexpr size_t kMaxTerms = 32;
 
+// Reads per element that count as repeating. The few extra under a thin padding do not: they would
+// invite a cut between a slice and its pad, next to the one at the slice's operand.
+constexpr double kRepeats = 1.25;
+
 // How the users seen so far read an instruction.
 struct Use {
   int subgraph = -1;
@@ -88,7 +92,7 @@ class Partitioner {
                DependenceOf(use.index).depth > kMaxDepth ||
                std::ranges::any_of(use.index, is_wide)) {
       use.starts_subgraph = Reason::kSeveralMaps;
-    } else if (total > Elements(producer) || user.op() == Op::kBroadcast) {
+    } else if (total > kRepeats * Elements(producer) || user.op() == Op::kBroadcast) {
       use.starts_subgraph = Reason::kRepeated;
     }
     use.frequency = std::max(use.frequency, known.frequency);

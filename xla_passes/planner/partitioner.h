@@ -11,7 +11,7 @@
 namespace hlokit {
 
 // Instructions that one element of the root needs at one index each. A copy of a subgraph
-// therefore costs no more than the subgraph does unfused, and all duplication happens between
+// therefore costs about what the subgraph does unfused, and all duplication happens between
 // subgraphs: their roots are the only places worth a decision.
 //
 //   x = tanh(p)          x is read through two maps, so it starts a subgraph: {x}

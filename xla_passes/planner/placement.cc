@@ -21,6 +21,8 @@ class Placer {
     for (const NodeGraph::LoopInfo& info : graph_.loops()) {
       body_.loops.push_back(info.loop);
       body_.loops.back().region = AddRegion(MainRegion(info.parent), std::ssize(body_.loops) - 1);
+    }
+    for (const NodeGraph::LoopInfo& info : graph_.loops()) {
       if (!info.stores.empty()) Append(info.node);
     }
     for (const NodeId store : stores_) Append(store);
