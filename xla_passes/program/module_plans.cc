@@ -29,9 +29,7 @@ class Refusals {
 
   void Add(const absl::Status& status) {
     for (const std::string_view line : absl::StrSplit(status.message(), '\n', absl::SkipEmpty())) {
-      std::string_view cause = absl::StripPrefix(line, file_);
-      cause.remove_prefix(std::min(cause.find_first_not_of(":0123456789"), cause.size()));
-      const auto [place, is_new] = place_of_.try_emplace(cause, lines_.size());
+      const auto [place, is_new] = place_of_.try_emplace(CauseOf(line), lines_.size());
       if (is_new) {
         lines_.push_back({.text = std::string(line)});
       } else {
@@ -59,6 +57,16 @@ class Refusals {
     int repeats = 0;
   };
 
+  // The line without its place, and without the instruction's name, which the planner quotes.
+  std::string CauseOf(std::string_view line) const {
+    std::string cause(absl::StripPrefix(line, file_));
+    cause.erase(0, cause.find_first_not_of(":0123456789"));
+    const size_t open = cause.find(" '");
+    const size_t close = cause.find("': ");
+    if (open < close && close != std::string::npos) cause.erase(open, close - open);
+    return cause;
+  }
+
   std::string_view file_;
   std::vector<Line> lines_;
   absl::flat_hash_map<std::string, size_t> place_of_;
@@ -82,7 +90,10 @@ std::vector<const Instruction*> Survey(const Module& module, const ProgramOption
       if (!needed[instruction->index()]) continue;
       sequence->second.push_back(instruction);
       const Role role = RoleOf(*instruction);
-      if (role == Role::kKernels) {
+      if (role == Role::kKernels && instruction->op() == Op::kCustomCall) {
+        refusals.Add(*instruction, absl::StrCat("cannot compile the custom call ",
+                                                instruction->text(Attr::kCustomCallTarget)));
+      } else if (role == Role::kKernels) {
         to_plan.push_back(instruction);
       } else if (RunsCallees(role)) {
         for (const Computation* callee : instruction->callees()) pending.push_back(callee);

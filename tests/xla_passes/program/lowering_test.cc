@@ -239,7 +239,9 @@ ENTRY main {
   b = f32[4] custom-call(a), custom_call_target="__cublas$gemm"
   c = f32[8] all-gather(b), replica_groups={{0,1}}, dimensions={0}
   unused = f32[4] custom-call(x), custom_call_target="never_run"
-  ROOT d = f32[8] custom-call(c), custom_call_target="mine"
+  d = f32[8] custom-call(c), custom_call_target="mine"
+  e = f32[8] custom-call(d), custom_call_target="yours"
+  ROOT f = f32[8] custom-call(e), custom_call_target="mine"
 })";
   const absl::Status status = LowerToProgram(*ValueOf(ParseModule(kText)), {}).status();
   REQUIRE(absl::IsUnimplemented(status));
@@ -247,7 +249,8 @@ ENTRY main {
              ContainsSubstring(":4:3: cannot run the vendor library call __cublas$gemm") &&
                  ContainsSubstring("(and 1 more like it)") &&
                  ContainsSubstring(":6:3: cannot compile all-gather") &&
-                 ContainsSubstring(":8:3: ") && !ContainsSubstring(":7:3: "));
+                 ContainsSubstring(":8:3: ") && ContainsSubstring(":9:3: ") &&
+                 !ContainsSubstring(":10:3: ") && !ContainsSubstring(":7:3: "));
 }
 
 TEST_CASE("calls that nest too deep are refused") {
