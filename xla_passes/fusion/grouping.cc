@@ -74,7 +74,7 @@ class Grouper {
   void Visit(Instruction& instruction) {
     std::vector<Reading> readings = ByGroup(std::move(readings_[instruction.index()]), instruction);
     if (instruction.shape().is_array() && instruction.shape().byte_size() > kSmallBytes &&
-        Of(instruction).repeated_size == 0 && MergeSiblings(readings)) {
+        !Of(instruction).is_repeated && MergeSiblings(readings)) {
       readings = ByGroup(std::move(readings), instruction);
     }
     if (Of(instruction).kind == Kind::kOutside) {
@@ -139,7 +139,7 @@ class Grouper {
   // What is stored anyway is better loaded, unless its inputs are much smaller.
   bool IsRepeated(const Instruction& instruction, bool is_read_outside) const {
     const Traits& own = Of(instruction);
-    return own.repeated_size > 0 &&
+    return own.is_repeated &&
            (!is_read_outside || 2 * own.loaded_bytes <= instruction.shape().byte_size());
   }
 
@@ -198,11 +198,12 @@ class Grouper {
   }
 
   // A further result makes its other readers wait for the whole group, and for all that it reads.
-  // That is worth it to save a pass over a large array, but not for a small one.
+  // That is worth it to save a pass over a large array, or a launch that packing could not save.
   bool IsWorthAnOutput(const Instruction& instruction, const Reading& reading) const {
-    const Instruction* reduce = Of(instruction).reduce;
-    return (reduce != nullptr && IsBroadcastBack(*reduce, reading)) ||
-           (reading.access <= Access::kInOrder && instruction.shape().byte_size() > kSmallBytes);
+    const Traits& own = Of(instruction);
+    if (own.reduce != nullptr && IsBroadcastBack(*own.reduce, reading)) return true;
+    return reading.access <= Access::kInOrder &&
+           (instruction.shape().byte_size() > kSmallBytes || own.contraction != nullptr);
   }
 
   Objection ObjectToFold(const Instruction& fold, const Reading& reading, bool is_stored) const {

@@ -13,7 +13,7 @@ namespace {
 using Kind = Traits::Kind;
 
 // The results of a pack are all live at once.
-constexpr int64_t kMaxPackBytes = 8 * kSmallBytes;
+constexpr int64_t kMaxPackBytes = 2 * kSmallBytes;
 
 struct Time {
   int epoch = -1;

@@ -66,7 +66,7 @@ Reading CombineReadings(std::span<Reading> readings, const Instruction& instruct
 Reading ReadingOfOperand(const Instruction& user, Kind kind, Reading reading, int i) {
   if (ReadsSameIndex(user, *user.operand(i))) return reading;
   // The planner evaluates these once, however they are read.
-  if (user.op() == Op::kScatter || IsBroadcastBack(user, reading)) {
+  if (user.op() == Op::kScatter || user.op() == Op::kSort || IsBroadcastBack(user, reading)) {
     reading = {.group = reading.group};
   }
   reading.repeats *=

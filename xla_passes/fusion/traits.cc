@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "xla_passes/fusion/repetition.h"
 #include "xla_passes/plan/budget.h"
 #include "xla_passes/planner/compilable.h"
 #include "xla_passes/program/roles.h"
@@ -12,10 +13,6 @@ namespace {
 
 using Kind = Traits::Kind;
 
-// Copying a smaller array to update it costs no more than keeping the update out of its readers.
-constexpr int64_t kMinBytesInPlace = 16 << 10;
-// Bounds what repeating adds for each edge of the graph.
-constexpr int kMaxRepeatedSize = 12;
 // Simplified graphs have no chains of views. This keeps a long one from costing quadratic time.
 constexpr int kMaxViewDepth = 8;
 
@@ -45,39 +42,26 @@ bool IsFusible(const Instruction& instruction) {
          CheckCompilable(instruction).ok();
 }
 
+// Copying a small array to update it costs no more than keeping the update out of its readers.
 Kind KindOf(const Instruction& instruction) {
   const Op op = instruction.op();
   const int64_t bytes = instruction.shape().byte_size();
   if (op == Op::kDynamicUpdateSlice) {
     const bool is_sparse = 2 * instruction.operand(1)->shape().byte_size() <= bytes;
-    return is_sparse && bytes > kMinBytesInPlace ? Kind::kUpdate : Kind::kLight;
+    return is_sparse && bytes > kSmallBytes ? Kind::kUpdate : Kind::kLight;
   }
-  const bool is_heavy = UnfusedCost(instruction).work > kSlack.work;
-  if (op == Op::kScatter)
-    return is_heavy || bytes > kMinBytesInPlace ? Kind::kUpdate : Kind::kLight;
-  if (!is_heavy || !HasSteps(instruction)) return Kind::kLight;
+  if (op == Op::kScatter) {
+    const int64_t update_bytes = instruction.operands().back()->shape().byte_size();
+    return std::max(bytes, update_bytes) > kSmallBytes ? Kind::kUpdate : Kind::kLight;
+  }
+  if (!HasSteps(instruction) && op != Op::kSort) return Kind::kLight;
+  if (UnfusedCost(instruction).work <= kSlack.work) return Kind::kLight;
   return op == Op::kDot || op == Op::kConvolution ? Kind::kContraction : Kind::kFold;
 }
 
 // Whether `operand` is among the arrays that the kUpdate `update` overwrites.
 bool IsTarget(const Instruction& update, int operand) {
   return operand < (update.op() == Op::kScatter ? update.operand_count() / 2 : 1);
-}
-
-bool OnlySelectsElements(Op op) {
-  constexpr Op kOps[] = {Op::kBitcast, Op::kBroadcast, Op::kConstant, Op::kCopy,     Op::kIota,
-                         Op::kReshape, Op::kReverse,   Op::kSlice,    Op::kTranspose};
-  return std::ranges::count(kOps, op) > 0;
-}
-
-// A machine instruction or two for each element.
-bool IsCheap(Op op) {
-  constexpr Op kOps[] = {Op::kAbs,      Op::kAdd,     Op::kAnd,      Op::kBitcastConvert,
-                         Op::kClamp,    Op::kCompare, Op::kConvert,  Op::kDynamicSlice,
-                         Op::kMaximum,  Op::kMinimum, Op::kMultiply, Op::kNegate,
-                         Op::kNot,      Op::kOr,      Op::kPad,      Op::kSelect,
-                         Op::kSubtract, Op::kXor};
-  return std::ranges::count(kOps, op) > 0;
 }
 
 class TraitFinder {
@@ -125,9 +109,7 @@ class TraitFinder {
     if (own.reads_overwritten && IsFreeView(instruction)) own.kind = Kind::kOutside;
     if (own.kind == Kind::kContraction) own.contraction = &instruction;
     if (own.kind == Kind::kFold && op == Op::kReduce) own.reduce = &instruction;
-    if (own.kind != Kind::kLight) return;
-    InheritFromOperands(instruction, own);
-    if (!own.reads_overwritten && !own.is_overwritten) PriceRepeating(instruction, own);
+    if (own.kind == Kind::kLight) InheritFromOperands(instruction, own);
   }
 
   void InheritFromOperands(const Instruction& instruction, Traits& own) {
@@ -143,31 +125,6 @@ class TraitFinder {
     }
   }
 
-  // Repeating pays if the readers then load little more, and if what they keep alive is at most
-  // half as large as the result: a mask of iotas, a widening convert, a scaled weight.
-  void PriceRepeating(const Instruction& instruction, Traits& own) {
-    const Op op = instruction.op();
-    if (!OnlySelectsElements(op) && !IsCheap(op)) return;
-    int size = 1;
-    for (const Instruction* operand : instruction.operands()) {
-      const Traits& theirs = Of(*operand);
-      const int64_t bytes = operand->shape().byte_size();
-      const bool repeats = theirs.repeated_size > 0;
-      size += theirs.repeated_size;
-      own.loaded_bytes += repeats ? theirs.loaded_bytes : bytes;
-      own.transient_bytes += repeats ? theirs.transient_bytes : theirs.is_resident ? 0 : bytes;
-    }
-    const int64_t bytes = instruction.shape().byte_size();
-    if (op == Op::kSlice || op == Op::kDynamicSlice) {
-      own.loaded_bytes = std::min(own.loaded_bytes, bytes);
-    }
-    const bool pays = OnlySelectsElements(op) ||
-                      (own.loaded_bytes <= 2 * bytes && 2 * own.transient_bytes <= bytes);
-    if (pays && size <= kMaxRepeatedSize) own.repeated_size = size;
-    // A stored broadcast is the worst of both, so it is repeated even if its operand then is not.
-    if (op == Op::kBroadcast && size == kMaxRepeatedSize + 1) own.repeated_size = size;
-  }
-
   std::vector<Traits> traits_;
   // Null if there is no user, and the instruction itself if there are several.
   std::vector<const Instruction*> sole_user_;
@@ -176,7 +133,9 @@ class TraitFinder {
 }  // namespace
 
 std::vector<Traits> FindTraits(const Computation& computation, SideEffects& effects) {
-  return TraitFinder(computation, effects).Take();
+  std::vector<Traits> traits = TraitFinder(computation, effects).Take();
+  ChooseRepeated(computation, traits);
+  return traits;
 }
 
 double ElementsOf(const Instruction& instruction) {

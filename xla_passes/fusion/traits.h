@@ -10,7 +10,7 @@
 namespace hlokit {
 
 // An array up to this size costs less to write and read back than a launch does.
-inline constexpr int64_t kSmallBytes = 64 << 10;
+inline constexpr int64_t kSmallBytes = 256 << 10;
 
 // What the fusion pass needs to know about an instruction and what it is computed from.
 struct Traits {
@@ -18,7 +18,7 @@ struct Traits {
     kOutside,  // Never part of a fusion.
     kLight,    // The planner's budgets are all the protection that it needs.
     // These three take more work than a launch is worth, by UnfusedCost.
-    kFold,         // A reduce or reduce-window.
+    kFold,         // A reduce, reduce-window or sort.
     kContraction,  // A dot or convolution.
     kUpdate,       // A dynamic-update-slice or scatter that should run in place.
   };
@@ -32,11 +32,9 @@ struct Traits {
   bool is_overwritten = false;
   bool reads_overwritten = false;
 
-  // If not 0, it is cheaper to repeat in each reader than to store, and takes so many instructions.
-  int repeated_size = 0;
-  // What those instructions then load, and how much of that is not resident.
+  // Whether it is better computed by each reader than stored, and what a reader then loads.
+  bool is_repeated = false;
   int64_t loaded_bytes = 0;
-  int64_t transient_bytes = 0;
 
   // The kContraction that it is, or that reaches nothing else and reaches it at the same index.
   const Instruction* contraction = nullptr;

@@ -111,16 +111,16 @@ Instruction* Rewriter::ApplyRules(Instruction& instruction) {
   if (const Literal* literal = LiteralOf(instruction)) {
     return shape.rank() > 0 && literal->IsSplat() ? Constant(*literal) : nullptr;
   }
+  // Folding index arithmetic here lets the rules for its users see constants.
+  if (std::ranges::all_of(shape.leaves(), IsExact, &Shape::type)) {
+    if (Instruction* folded = folder_.Fold(instruction)) return folded;
+  }
   if (!shape.is_array() || !IgnoresLayouts(op)) return nullptr;
   const auto callees = instruction.callees();
   if (!std::ranges::all_of(callees, [](const Computation* callee) { return IsOneOp(*callee); })) {
     return nullptr;
   }
   if (shape.element_count() == 0) return Constant(Literal(shape));
-  // Folding index arithmetic here lets the rules for its users see constants.
-  if (IsExact(shape.type())) {
-    if (Instruction* folded = folder_.Fold(instruction)) return folded;
-  }
   if (IsElementwise(op)) return SimplifyElementwise(*this, instruction);
   if (op == Op::kReduce) return SimplifyReduce(*this, instruction);
   if (op == Op::kGather) return SimplifyGather(*this, instruction);

@@ -43,7 +43,7 @@ void RunAll(Module& module) {
 std::string Fused(std::string_view lines, std::string_view callees = "") {
   const auto module = Checked(
       Program(absl::StrReplaceAll(
-                  lines, {{"= L ", "= f32[160,160] "}, {"(L, L)", "(f32[160,160], f32[160,160])"}}),
+                  lines, {{"= L ", "= f32[300,300] "}, {"(L, L)", "(f32[300,300], f32[300,300])"}}),
               callees),
       RunFuse);
   std::string text;
@@ -62,14 +62,14 @@ TEST_CASE("a softmax is one fusion") {
   CHECK(Fused(R"(x = L parameter(0)
     e = L exponential(x)
     zero = f32[] constant(0)
-    sum = f32[160] reduce(e, zero), dimensions={1}, to_apply=add_f32
+    sum = f32[300] reduce(e, zero), dimensions={1}, to_apply=add_f32
     sums = L broadcast(sum), dimensions={0}
     ROOT y = L divide(e, sums))") == "{exponential constant reduce broadcast divide}");
 }
 
 TEST_CASE("a large dot takes its epilogue and a cheap prologue") {
   CHECK(Fused(R"(x = L parameter(0)
-    narrow = bf16[160,160] parameter(1)
+    narrow = bf16[300,300] parameter(1)
     w = L convert(narrow)
     a = L dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
     b = L tanh(a)
@@ -122,8 +122,8 @@ TEST_CASE("an update in place is a result, and only its own window is read with 
   constexpr std::string_view kLines = R"(x = L parameter(0)
     i = s32[] parameter(1)
     j = s32[] parameter(2)
-    row = f32[1,160] dynamic-slice(x, ROW, i), dynamic_slice_sizes={1,160}
-    new = f32[1,160] sine(row)
+    row = f32[1,300] dynamic-slice(x, ROW, i), dynamic_slice_sizes={1,300}
+    new = f32[1,300] sine(row)
     y = L dynamic-update-slice(x, new, i, i)
     ROOT z = L negate(y))";
   CHECK(Fused(absl::StrReplaceAll(kLines, {{"ROW", "i"}})) ==
@@ -148,7 +148,7 @@ TEST_CASE("a variadic reduce fuses with other results") {
 
 TEST_CASE("random programs keep every bit") {
   const RandomProgramOptions large = {
-      .sizes = {1, 150, 150, 150}, .max_rank = 2, .max_elements = 100'000};
+      .sizes = {1, 270, 270, 270}, .max_rank = 2, .max_elements = 300'000};
   int fusions = 0;
   for (uint64_t seed = 0; seed < 400; ++seed) {
     INFO("seed " << seed);
