@@ -184,7 +184,7 @@ class Grouper {
       return "it would be evaluated for every tile or window";
     }
     if (is_stored && !IsWorthAnOutput(instruction, reading)) return "it is stored anyway";
-    if (own.kind == Kind::kFold) return ObjectToFold(instruction, reading, is_stored);
+    if (own.kind == Kind::kFold) return ObjectToFold(instruction, reading);
     // The contraction needs a kernel of its own, which can do this much for free.
     if (own.contraction != nullptr && !TakesContraction(instruction, reading) &&
         instruction.shape().byte_size() <= own.contraction->shape().byte_size()) {
@@ -202,18 +202,19 @@ class Grouper {
   bool IsWorthAnOutput(const Instruction& instruction, const Reading& reading) const {
     const Traits& own = Of(instruction);
     if (own.reduce != nullptr && IsBroadcastBack(*own.reduce, reading)) return true;
-    return reading.access <= Access::kInOrder &&
-           (instruction.shape().byte_size() > kSmallBytes || own.contraction != nullptr);
+    if (instruction.shape().byte_size() > kSmallBytes) return reading.access <= Access::kInOrder;
+    return reading.access == Access::kSameIndex &&
+           (own.contraction != nullptr || own.reduce != nullptr);
   }
 
-  Objection ObjectToFold(const Instruction& fold, const Reading& reading, bool is_stored) const {
+  Objection ObjectToFold(const Instruction& fold, const Reading& reading) const {
     const OpenGroup& group = groups_[reading.group];
     if (group.contraction != nullptr) return "the fusion has a dot or convolution";
     if (IsBroadcastBack(fold, reading)) return {};
     if (reading.repeats > kOnce) return "it would be evaluated repeatedly";
     const bool shares_input =
         group.fold == nullptr || Of(*group.fold->operand(0)).source == Of(*fold.operand(0)).source;
-    return shares_input && !is_stored ? "" : "waiting would keep its large input alive";
+    return shares_input ? "" : "waiting would keep its large input alive";
   }
 
   bool TakesContraction(const Instruction& instruction, const Reading& reading) const {

@@ -23,10 +23,10 @@ bool OnlySelectsElements(Op op) {
 
 // Takes much less time than loading an element does.
 bool IsCheap(Op op) {
-  constexpr Op kOps[] = {Op::kAbs,          Op::kAdd,     Op::kAnd,     Op::kBitcastConvert,
-                         Op::kClamp,        Op::kCompare, Op::kConvert, Op::kDivide,
-                         Op::kDynamicSlice, Op::kMaximum, Op::kMinimum, Op::kMultiply,
-                         Op::kNegate,       Op::kNot,     Op::kOr,      Op::kPad,
+  constexpr Op kOps[] = {Op::kAbs,          Op::kAdd,      Op::kAnd,     Op::kBitcastConvert,
+                         Op::kClamp,        Op::kCompare,  Op::kConvert, Op::kDivide,
+                         Op::kDynamicSlice, Op::kMaximum,  Op::kMinimum, Op::kMultiply,
+                         Op::kNegate,       Op::kNot,      Op::kOr,      Op::kPad,
                          Op::kSelect,       Op::kSubtract, Op::kXor};
   return std::ranges::count(kOps, op) > 0;
 }

@@ -18,8 +18,7 @@ class ControlFlowSimplifier {
   // make no trip or one by its state or its body. Returns whether it changed anything.
   bool RemoveBranches(Computation& computation);
 
-  // Takes out of each loop's state what nothing needs, and moves constants that the body only hands
-  // on into it. Readers after the loop take any such unchanged element from before the loop.
+  // Applies PruneLoopState to each loop.
   bool PruneLoops(Computation& computation);
 
   bool is_out_of_budget() const { return remaining_ < 0; }

@@ -1,6 +1,9 @@
 #include "xla_passes/simplify/loop_state.h"
 
 #include <algorithm>
+#include <array>
+#include <span>
+#include <string_view>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -41,20 +44,47 @@ bool CanPrune(const Instruction& loop) {
          ReadsOnlyElements(body) && ReadsOnlyElements(*loop.callee(Attr::kCondition));
 }
 
+Instruction* SkipCopy(Instruction* value) {
+  return Is(value, Op::kCopy) && value->shape().is_array() ? value->operand(0) : value;
+}
+
+const Shape& StateShape(const Computation& computation, int64_t i) {
+  return computation.parameters().front()->shape().elements()[i];
+}
+
+// An element of the old state.
+struct Element {
+  Instruction* initial = nullptr;
+  bool is_invariant = false;
+  // What the new loop starts with: `initial`, or what an invariant one copies or broadcasts.
+  Instruction* source = nullptr;
+  const Instruction* broadcast = nullptr;
+  // The shape that it gets everywhere. Null if each place keeps its own.
+  const Shape* shape = nullptr;
+  bool is_kept = false;
+  int64_t new_index = 0;
+
+  bool IsConstant() const {
+    return is_invariant && LiteralOf(*source) != nullptr && source->shape().rank() == 0;
+  }
+  const Shape& ShapeFor(const Shape& declared) const {
+    return shape != nullptr ? *shape : declared;
+  }
+};
+
 class Pruner {
  public:
   Pruner(const Instruction& loop, SideEffects& effects)
       : loop_(loop),
         body_(*loop.callee(Attr::kBody)),
         condition_(*loop.callee(Attr::kCondition)),
-        effects_(effects),
-        is_kept_(loop.shape().elements().size()) {}
+        effects_(effects) {
+    for (int i = 0; i < width(); ++i) elements_.push_back(Describe(i));
+  }
 
   Instruction* Run(const std::vector<bool>& is_read) {
-    bool is_gain = false;
     for (int i = 0; i < width(); ++i) {
-      if (is_read[i] && !IsInvariant(i)) Keep(i);
-      is_gain |= is_read[i] && IsInvariant(i);
+      if (is_read[i] && !elements_[i].is_invariant) Keep(i);
     }
     Need(*condition_.root());
     for (const Computation* computation : {&condition_, &body_}) {
@@ -63,19 +93,43 @@ class Pruner {
       }
     }
     Propagate();
-    if (!is_gain && std::ranges::count(is_kept_, false) == 0) return nullptr;
-    return Rebuild();
+    for (int i = 0; i < width(); ++i) {
+      if (Changes(i) || (is_read[i] && elements_[i].is_invariant)) return Rebuild();
+    }
+    return nullptr;
   }
 
  private:
-  int width() const { return static_cast<int>(is_kept_.size()); }
-  Instruction* Initial(int64_t i) const { return loop_.operand(0)->operand(i); }
-  bool IsInvariant(int64_t i) const { return StateIndexOf(*body_.root()->operand(i)) == i; }
+  int width() const { return loop_.operand(0)->operand_count(); }
 
-  // Whether the element is always one constant scalar, or a broadcast of it.
-  bool IsConstant(int64_t i) const {
-    const Instruction* scalar = ScalarUnder(Initial(i));
-    return IsInvariant(i) && scalar != nullptr && LiteralOf(*scalar) != nullptr;
+  std::array<const Shape*, 5> DeclaredShapes(int i) const {
+    return {&loop_.operand(0)->operand(i)->shape(), &loop_.shape().elements()[i],
+            &StateShape(condition_, i), &StateShape(body_, i), &body_.root()->operand(i)->shape()};
+  }
+
+  Element Describe(int i) const {
+    Element element = {.initial = loop_.operand(0)->operand(i),
+                       .is_invariant = StateIndexOf(*SkipCopy(body_.root()->operand(i))) == i};
+    element.source = element.initial;
+    const auto is_plain = [](const Shape* shape) {
+      return shape->is_array() && IsPlainShape(*shape);
+    };
+    if (!std::ranges::all_of(DeclaredShapes(i), is_plain)) return element;
+    if (element.is_invariant) {
+      element.source = SkipCopy(element.initial);
+      if (Is(element.source, Op::kBroadcast)) {
+        element.broadcast = element.source;
+        element.source = element.source->operand(0);
+      }
+    }
+    element.shape = element.is_invariant ? &element.source->shape() : &StateShape(body_, i);
+    return element;
+  }
+
+  bool Changes(int i) const {
+    const Element& element = elements_[i];
+    const auto differs = [&](const Shape* shape) { return element.ShapeFor(*shape) != *shape; };
+    return !element.is_kept || std::ranges::any_of(DeclaredShapes(i), differs);
   }
 
   std::vector<bool>& NeededIn(const Computation& computation) {
@@ -92,8 +146,8 @@ class Pruner {
   }
 
   void Keep(int64_t i) {
-    is_kept_[i] = true;
-    Need(*body_.root()->operand(i));
+    elements_[i].is_kept = true;
+    if (!elements_[i].is_invariant) Need(*body_.root()->operand(i));
   }
 
   void Propagate() {
@@ -102,73 +156,81 @@ class Pruner {
       pending_.pop_back();
       if (const int64_t i = StateIndexOf(instruction); i < 0) {
         for (const Instruction* operand : instruction.operands()) Need(*operand);
-      } else if (!IsConstant(i)) {
+      } else if (!elements_[i].IsConstant()) {
         Keep(i);
       }
     }
   }
 
-  std::vector<Instruction*> KeptOf(std::span<Instruction* const> elements) const {
-    std::vector<Instruction*> kept;
+  Shape Narrow(const Shape& state) const {
+    std::vector<Shape> shapes;
     for (int i = 0; i < width(); ++i) {
-      if (is_kept_[i]) kept.push_back(elements[i]);
+      if (elements_[i].is_kept) shapes.push_back(elements_[i].ShapeFor(state.elements()[i]));
     }
-    return kept;
+    return Shape::Tuple(std::move(shapes));
   }
 
-  Instruction* ReadElement(int64_t i, Instruction* state) const {
-    if (is_kept_[i]) return AddTupleElement(state, new_index_[i]);
+  // The old value of an element, from the new state.
+  static Instruction* Read(const Element& element, Instruction* state) {
     Computation& into = *state->parent();
-    Instruction* scalar = into.AddClone(*ScalarUnder(Initial(i)), {});
-    return Initial(i)->op() == Op::kBroadcast ? into.AddClone(*Initial(i), {&scalar, 1}) : scalar;
+    Instruction* source = element.is_kept ? AddTupleElement(state, element.new_index)
+                                          : into.AddClone(*element.source, {});
+    return element.broadcast != nullptr ? into.AddClone(*element.broadcast, {&source, 1}) : source;
   }
 
   // What is needed of the body or the condition, on the new state.
   Computation* Narrow(const Computation& original) {
-    std::vector<Shape> shapes;
-    for (int i = 0; i < width(); ++i) {
-      if (is_kept_[i]) shapes.push_back(original.parameters().front()->shape().elements()[i]);
-    }
     Computation& narrow = *original.parent()->AddComputation(original.name());
     narrow.set_location(original.location());
-    Instruction* state = narrow.AddParameter(Shape::Tuple(std::move(shapes)), "state");
+    Instruction* state = narrow.AddParameter(Narrow(original.parameters()[0]->shape()), "state");
     std::vector<Instruction*> copies(original.size());
-    const auto copies_of = [&](std::span<Instruction* const> instructions) {
-      std::vector<Instruction*> found;
-      for (const Instruction* member : instructions) found.push_back(copies[member->index()]);
-      return found;
-    };
     const std::vector<bool>& needed = NeededIn(original);
     for (const Instruction* instruction : original.instructions()) {
       if (!needed[instruction->index()]) continue;
-      const int64_t i = StateIndexOf(*instruction);
-      copies[instruction->index()] =
-          i >= 0 ? InLayoutOf(instruction->shape(), ReadElement(i, state))
-                 : narrow.AddClone(*instruction, copies_of(instruction->operands()));
+      if (const int64_t i = StateIndexOf(*instruction); i >= 0) {
+        copies[instruction->index()] = InLayoutOf(instruction->shape(), Read(elements_[i], state));
+        continue;
+      }
+      std::vector<Instruction*> operands;
+      for (const Instruction* old : instruction->operands())
+        operands.push_back(copies[old->index()]);
+      copies[instruction->index()] = narrow.AddClone(*instruction, operands);
     }
-    const Instruction& root = *original.root();
-    narrow.set_root(&original == &body_ ? AddTuple(narrow, KeptOf(copies_of(root.operands())))
-                                        : copies[root.index()]);
+    narrow.set_root(&original == &body_ ? NextState(copies, state)
+                                        : copies[original.root()->index()]);
     return &narrow;
   }
 
-  Instruction* Rebuild() {
-    std::vector<Shape> shapes;
+  Instruction* NextState(std::span<Instruction* const> copies, Instruction* state) const {
+    std::vector<Instruction*> next;
     for (int i = 0; i < width(); ++i) {
-      new_index_.push_back(std::ssize(shapes));
-      if (is_kept_[i]) shapes.push_back(loop_.shape().elements()[i]);
+      const Element& element = elements_[i];
+      if (!element.is_kept) continue;
+      Instruction* value = element.is_invariant ? AddTupleElement(state, element.new_index)
+                                                : copies[body_.root()->operand(i)->index()];
+      next.push_back(InLayoutOf(element.ShapeFor(value->shape()), value));
+    }
+    return AddTuple(*state->parent(), next);
+  }
+
+  Instruction* Rebuild() {
+    std::vector<Instruction*> sources;
+    for (Element& element : elements_) {
+      if (!element.is_kept) continue;
+      element.new_index = std::ssize(sources);
+      sources.push_back(InLayoutOf(element.ShapeFor(element.source->shape()), element.source));
     }
     Computation& computation = *loop_.parent();
-    Instruction* initial = AddTuple(computation, KeptOf(loop_.operand(0)->operands()));
+    Instruction* initial = AddTuple(computation, sources);
     Instruction* narrow = computation.AddClone(loop_, {&initial, 1});
-    narrow->set_shape(Shape::Tuple(std::move(shapes)));
+    narrow->set_shape(Narrow(loop_.shape()));
     narrow->Set(Attr::kCondition, Narrow(condition_)).Set(Attr::kBody, Narrow(body_));
 
     std::vector<Instruction*> results;
-    for (int i = 0; i < width(); ++i) {
-      Instruction* result =
-          is_kept_[i] && !IsInvariant(i) ? AddTupleElement(narrow, new_index_[i]) : Initial(i);
-      results.push_back(InLayoutOf(loop_.shape().elements()[i], result));
+    for (int i = 0; const Element& element : elements_) {
+      const bool changes = element.is_kept && !element.is_invariant;
+      Instruction* result = changes ? AddTupleElement(narrow, element.new_index) : element.initial;
+      results.push_back(InLayoutOf(loop_.shape().elements()[i++], result));
     }
     return AddTuple(computation, results);
   }
@@ -177,9 +239,7 @@ class Pruner {
   const Computation& body_;
   const Computation& condition_;
   SideEffects& effects_;
-  // By element of the old state.
-  std::vector<bool> is_kept_;
-  std::vector<int64_t> new_index_;
+  std::vector<Element> elements_;
   // By instruction index.
   std::vector<bool> needed_in_body_;
   std::vector<bool> needed_in_condition_;

@@ -9,14 +9,6 @@
 namespace hlokit {
 namespace {
 
-// Only an array can fail this. Looking into tuples would cost their width for each reader.
-bool IsPlainShape(const Shape& shape) {
-  if (!shape.is_array()) return true;
-  const Layout& layout = shape.layout();
-  return !shape.is_dynamic() && layout.element_bits == 0 && layout.memory_space == 0 &&
-         layout.other.empty();
-}
-
 // As RemoveDeadCode, except that having side effects does not save a `replaced` instruction.
 bool RemoveDead(Computation& computation, SideEffects& effects,
                 const absl::flat_hash_set<const Instruction*>& replaced) {
@@ -63,6 +55,13 @@ std::vector<bool> PinnedInstructions(const Computation& computation) {
     }
   }
   return pinned;
+}
+
+bool IsPlainShape(const Shape& shape) {
+  if (!shape.is_array()) return true;
+  const Layout& layout = shape.layout();
+  return !shape.is_dynamic() && layout.element_bits == 0 && layout.memory_space == 0 &&
+         layout.other.empty();
 }
 
 bool IsPlain(const Instruction& instruction) {

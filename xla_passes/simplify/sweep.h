@@ -19,9 +19,12 @@ std::vector<Computation*> SequencedComputations(const Module& module);
 // an attribute that we do not model. It must then stay as it is, where it is.
 std::vector<bool> PinnedInstructions(const Computation& computation);
 
+// False for an array that is dynamic, tiled, packed or in another memory space. It does not look
+// into a tuple, which would cost the tuple's width for each of its readers.
+bool IsPlainShape(const Shape& shape);
+
 // Whether the instruction's op, operands and attributes say all there is to it: it is not opaque,
-// sharded or ordered, and neither it nor an array that it reads is dynamic, tiled, packed or in
-// another memory space.
+// sharded or ordered, and it and its operands have plain shapes.
 bool IsPlain(const Instruction& instruction);
 
 // `value`, or else a copy of it that has the layouts of `shape`.

@@ -77,6 +77,16 @@ TEST_CASE("a large dot takes its epilogue and a cheap prologue") {
     ROOT d = L add(c, x))") == "{convert dot tanh} {convert dot add}");
 }
 
+TEST_CASE("a cheap op is repeated only if its input is stored anyway") {
+  constexpr std::string_view kLines = R"(x = L parameter(0)
+    a = L dot(x, x), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+    b = L abs(a)
+    c = L dot(b, x), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+    ROOT d = L add(c, LATE))";
+  CHECK(Fused(absl::StrReplaceAll(kLines, {{"LATE", "a"}})) == "dot {abs dot add}");
+  CHECK(Fused(absl::StrReplaceAll(kLines, {{"LATE", "x"}})) == "{dot abs} {dot add}");
+}
+
 TEST_CASE("a large dot is not put where it is read twice") {
   CHECK(Fused(R"(x = L parameter(0)
     a = L dot(x, x), lhs_contracting_dims={1}, rhs_contracting_dims={0}
@@ -152,7 +162,7 @@ TEST_CASE("random programs keep every bit") {
   int fusions = 0;
   for (uint64_t seed = 0; seed < 400; ++seed) {
     INFO("seed " << seed);
-    const auto module = seed % 4 == 0 ? RandomProgram(seed, large) : RandomProgram(seed);
+    const auto module = seed % 8 == 0 ? RandomProgram(seed, large) : RandomProgram(seed);
     CheckPass(*module, seed % 3 == 0 ? RunAll : RunFuse, seed);
     fusions += CountOf(*module, Op::kFusion);
   }

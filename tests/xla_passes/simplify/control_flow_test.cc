@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -85,6 +86,44 @@ TEST_CASE("state that a side effect reads stays") {
                                RunSimplify);
   CHECK(StateWidth(*module) == 4);
   CHECK(CountOf(*module, Op::kCustomCall) == 1);
+}
+
+TEST_CASE("loop state gets one layout, and an invariant broadcast moves into the body") {
+  constexpr std::string_view kState = "(s32[], f32[2,3]{1,0}, f32[2,3]{1,0}, f32[2,3]{1,0})";
+  const auto module = Checked(Program(R"(x = f32[2,3]{0,1} parameter(0)
+    v = f32[3] parameter(1)
+    zero = s32[] constant(0)
+    vs = f32[2,3] broadcast(v), dimensions={1}
+    initial = (s32[], f32[2,3]{0,1}, f32[2,3]{0,1}, f32[2,3]) tuple(zero, x, x, vs)
+    loop = (s32[], f32[2,3]{0,1}, f32[2,3]{0,1}, f32[2,3]) while(initial), condition=test, body=step
+    sum = f32[2,3]{0,1} get-tuple-element(loop), index=1
+    ROOT bytes = f32[6] bitcast(sum))",
+                                      absl::StrFormat(R"(test {
+    state = %1$s parameter(0)
+    i = s32[] get-tuple-element(state), index=0
+    trips = s32[] constant(3)
+    ROOT more = pred[] compare(i, trips), direction=LT
+  }
+  step {
+    state = %1$s parameter(0)
+    i = s32[] get-tuple-element(state), index=0
+    sum = f32[2,3] get-tuple-element(state), index=1
+    w = f32[2,3] get-tuple-element(state), index=2
+    vs = f32[2,3] get-tuple-element(state), index=3
+    one = s32[] constant(1)
+    next_i = s32[] add(i, one)
+    term = f32[2,3] multiply(w, vs)
+    next_sum = f32[2,3] add(sum, term)
+    ROOT next = %1$s tuple(next_i, next_sum, w, vs)
+  })",
+                                                      kState)),
+                              RunSimplify);
+  const Instruction& loop =
+      **std::ranges::find(module->entry()->instructions(), Op::kWhile, &Instruction::op);
+  const Computation& body = *loop.callee(Attr::kBody);
+  CHECK(loop.shape().ToString() == "(s32[], f32[2,3]{1,0}, f32[2,3]{0,1}, f32[3]{0})");
+  CHECK(body.parameters()[0]->shape() == loop.shape());
+  CHECK(CountOf(body, Op::kCopy) == 0);
 }
 
 constexpr std::string_view kBranches = R"(
