@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -13,7 +14,7 @@ namespace {
 
 // Each slice searches the operands of a concatenate, and each level of nested ones copies them.
 // These limits keep both from being quadratic.
-constexpr int kMaxSearchedOperands = 256;
+constexpr int kMaxOperands = 256;
 constexpr size_t kMaxFlattenedOperands = 32;
 
 // The numbers of the dimensions whose size is not 1.
@@ -174,7 +175,7 @@ Instruction* SliceOfReshape(Rewriter& rewriter, const Instruction& slice, const 
 Instruction* SimplifySlice(Rewriter& rewriter, const Instruction& slice) {
   Instruction* x = slice.operand(0);
   if (x->shape().dims() == slice.shape().dims()) return x;
-  if (x->operand_count() > kMaxSearchedOperands) return nullptr;
+  if (x->operand_count() > kMaxOperands) return nullptr;
   if (Is(x, Op::kSlice)) return SliceOfSlice(rewriter, slice, *x);
   if (Is(x, Op::kConcatenate)) return SliceOfConcatenate(rewriter, slice, *x);
   if (Is(x, Op::kPad)) return SliceOfPad(rewriter, slice, *x);
@@ -195,6 +196,22 @@ Instruction* JoinSlices(Rewriter& rewriter, Instruction* left, Instruction* righ
   box[axis].limit = next[axis].limit;
   next[axis].start = box[axis].start;
   return box == next ? rewriter.Slice(left->operand(0), std::move(box)) : nullptr;
+}
+
+// A kernel takes a limited number of arrays, and a fusion a limited amount of code.
+Instruction* NestConcatenates(Rewriter& rewriter, const Instruction& concatenate,
+                              std::span<Instruction* const> pieces) {
+  const int64_t axis = concatenate.dims(Attr::kDimensions)[0];
+  std::vector<Instruction*> runs;
+  while (!pieces.empty()) {
+    const auto run = pieces.first(std::min<size_t>(pieces.size(), kMaxOperands));
+    Dims dims = concatenate.shape().dims();
+    dims[axis] = 0;
+    for (const Instruction* piece : run) dims[axis] += piece->shape().dim(axis);
+    runs.push_back(rewriter.Like(concatenate, dims, run));
+    pieces = pieces.subspan(run.size());
+  }
+  return rewriter.Like(concatenate, concatenate.shape().dims(), runs);
 }
 
 Instruction* SimplifyConcatenate(Rewriter& rewriter, const Instruction& concatenate) {
@@ -219,6 +236,7 @@ Instruction* SimplifyConcatenate(Rewriter& rewriter, const Instruction& concaten
   if (scalar != nullptr && std::ranges::count(pieces, scalar, ScalarUnder) == std::ssize(pieces)) {
     return rewriter.Splat(scalar, concatenate.shape().dims());
   }
+  if (pieces.size() > kMaxOperands) return NestConcatenates(rewriter, concatenate, pieces);
   if (std::ranges::equal(pieces, concatenate.operands())) return nullptr;
   return rewriter.Like(concatenate, concatenate.shape().dims(), pieces);
 }

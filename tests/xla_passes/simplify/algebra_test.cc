@@ -49,6 +49,13 @@ TEST_CASE("chains of data movement collapse") {
             .empty());
 }
 
+TEST_CASE("a very wide concatenate is nested") {
+  std::string lines =
+      "x = f32[2] parameter(0)\n y = f32[1] parameter(1)\n c = f32[902] concatenate(x";
+  for (int i = 0; i < 300; ++i) lines += ", y, x";
+  CHECK(OpsAfter(lines + "), dimensions={0}") == "concatenate concatenate concatenate concatenate");
+}
+
 TEST_CASE("broadcasts sink past elementwise ops") {
   CHECK(OpsAfter(R"(x = f32[3] parameter(0)
     a = f32[8,3] broadcast(x), dimensions={1}

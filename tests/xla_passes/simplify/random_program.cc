@@ -23,9 +23,21 @@ class Generator {
       : options_(options),
         random_(seed),
         module_(std::make_unique<Module>("random")),
-        entry_(module_->AddComputation("main")) {}
+        current_(module_->AddComputation("main")) {}
 
   std::unique_ptr<Module> Run() && {
+    AddValues(options_.steps);
+    Operands results = {values_.back()};
+    std::ranges::copy_if(values_, std::back_inserter(results), [&](auto) { return OneIn(3); });
+    current_->set_root(Add(Op::kTuple, results));
+    current_->RemoveDeadInstructions();
+    module_->set_entry(current_);
+    CHECK_OK(Verify(*module_));
+    return std::move(module_);
+  }
+
+ private:
+  void AddValues(int64_t count) {
     using Step = Instruction* (Generator::*)(Instruction*);
     constexpr Step kSteps[] = {
         &Generator::Arithmetic, &Generator::Arithmetic,   &Generator::Arithmetic,
@@ -34,8 +46,8 @@ class Generator {
         &Generator::Slice,      &Generator::Concatenate,  &Generator::Pad,
         &Generator::Reduce,     &Generator::DynamicSlice, &Generator::Update,
         &Generator::Gather,     &Generator::Scatter,      &Generator::Dot,
-        &Generator::Obstacle};
-    while (std::ssize(values_) < options_.steps) {
+        &Generator::Obstacle,   &Generator::Loop};
+    while (std::ssize(values_) < count) {
       Instruction* x = values_.empty() || OneIn(10) ? Source(OneIn(2) ? kF32 : kS32, SomeDims())
                                                     : values_[Recent()];
       Instruction* next = (this->*kSteps[Below(std::ssize(kSteps))])(x);
@@ -45,16 +57,8 @@ class Generator {
         values_.push_back(next);
       }
     }
-    Operands results = {values_.back()};
-    std::ranges::copy_if(values_, std::back_inserter(results), [&](auto) { return OneIn(3); });
-    entry_->set_root(Add(Op::kTuple, results));
-    entry_->RemoveDeadInstructions();
-    module_->set_entry(entry_);
-    CHECK_OK(Verify(*module_));
-    return std::move(module_);
   }
 
- private:
   int64_t Below(int64_t n) { return static_cast<int64_t>(random_.Below(n)); }
   bool OneIn(int64_t n) { return Below(n) == 0; }
   int64_t SomeSize() { return options_.sizes[Below(std::ssize(options_.sizes))]; }
@@ -77,17 +81,21 @@ class Generator {
     return order;
   }
 
+  Shape InSomeLayout(const Shape& shape) {
+    return Shape::Array(
+        shape.type(), shape.dims(),
+        OneIn(4) ? Layout{Permutation(shape.rank())} : Layout::RowMajor(shape.rank()));
+  }
+
   // `declared` matters only where the operands leave the shape open.
   Instruction* Add(Op op, const Operands& operands, const Attributes& attributes = {},
                    const Shape& declared = {}) {
-    Instruction* instruction = entry_->Add(op, declared, operands);
+    Instruction* instruction = current_->Add(op, declared, operands);
     for (const Attribute& attribute : attributes) instruction->Set(attribute.key, attribute.value);
     absl::StatusOr<Shape> shape = InferShape(*instruction);
     CHECK_OK(shape.status()) << OpName(op);
     if (shape->is_array() && op != Op::kBitcast && op != Op::kOptBarrier) {
-      const int rank = shape->rank();
-      shape = Shape::Array(shape->type(), shape->dims(),
-                           OneIn(4) ? Layout{Permutation(rank)} : Layout::RowMajor(rank));
+      shape = InSomeLayout(*shape);
     }
     instruction->set_shape(*std::move(shape));
     return instruction;
@@ -101,18 +109,25 @@ class Generator {
       IsFloat(type) ? literal.SetFloat(i, static_cast<double>(value))
                     : literal.SetInteger(i, value);
     }
-    return entry_->AddConstant(std::move(literal));
+    return current_->AddConstant(std::move(literal));
+  }
+
+  // A parameter, where there can be one.
+  Instruction* Unknown(const Shape& shape) {
+    if (depth_ == 0) return current_->AddParameter(shape);
+    if (shape.rank() == 0) return Constant(shape.type(), {}, 2, 0, 5);
+    return Add(Op::kIota, {}, {{Attr::kIotaDimension, Below(shape.rank())}}, shape);
   }
 
   Instruction* Scalar(ElementType type) {
-    return OneIn(4) ? entry_->AddParameter(Shape::Scalar(type)) : Constant(type, {}, -1, 0, 3);
+    return OneIn(4) ? Unknown(Shape::Scalar(type)) : Constant(type, {}, -1, 0, 3);
   }
 
   Instruction* Source(ElementType type, const Dims& dims) {
     const Shape shape = Shape::Array(type, dims);
     if (OneIn(3)) return Add(Op::kBroadcast, {Scalar(type)}, {{Attr::kDimensions, Dims()}}, shape);
     if (OneIn(4) && shape.element_count() <= 256) return Constant(type, dims, -1, 0, 3);
-    return entry_->AddParameter(shape);
+    return Unknown(shape);
   }
 
   // An earlier value of this shape if there is one, most of the time.
@@ -283,7 +298,7 @@ class Generator {
     indexing.vector_dim = Below(std::ssize(batch) + 1);
     batch.insert(batch.begin() + indexing.vector_dim, std::ssize(indexing.indexed));
     const ElementType type = OneIn(4) ? kU8 : kS32;
-    indexing.indices = OneIn(4)   ? entry_->AddParameter(Shape::Array(type, batch))
+    indexing.indices = OneIn(4)   ? Unknown(Shape::Array(type, batch))
                        : OneIn(2) ? Constant(type, batch, Below(2), Below(3), 0)
                                   : Constant(type, batch, -Below(2), 0, 2);
     return indexing;
@@ -322,6 +337,48 @@ class Generator {
                Shape::Scalar(type));
   }
 
+  // Makes `current_` a new computation of `state`, in layouts of its own, and `values_` its
+  // elements.
+  void Enter(const Operands& state) {
+    std::vector<Shape> shapes;
+    for (const Instruction* element : state) shapes.push_back(InSomeLayout(element->shape()));
+    current_ = module_->AddComputation("region");
+    Instruction* parameter = current_->AddParameter(Shape::Tuple(shapes));
+    values_.clear();
+    for (int64_t i = 0; i < std::ssize(state); ++i) {
+      values_.push_back(Add(Op::kGetTupleElement, {parameter}, {{Attr::kIndex, i}}));
+    }
+  }
+
+  // Of up to three trips. Each element of its state is handed on, replaced or updated.
+  Instruction* Loop(Instruction* x) {
+    if (depth_ == 2) return x;
+    const Operands state = {Constant(kS32, {}, 0, 0, 0), x, Matching(x), Matching(x), Scalar(kF32)};
+    Computation* outer = current_;
+    Operands outer_values = values_;
+    ++depth_;
+    Enter(state);
+    Computation* condition = current_;
+    condition->set_root(Add(Op::kCompare, {values_[0], Constant(kS32, {}, 0, 0, 3)},
+                            {{Attr::kDirection, std::string("LT")}}));
+    Enter(state);
+    Computation* body = current_;
+    Operands next = values_;
+    AddValues(std::ssize(state) + 3);
+    next[0] = Add(Op::kAdd, {next[0], Constant(kS32, {}, 1, 0, 0)});
+    for (Instruction*& element : std::span(next).subspan(1)) {
+      if (OneIn(2)) element = OneIn(3) ? Matching(element) : Arithmetic(element);
+    }
+    body->set_root(Add(Op::kTuple, next));
+    body->RemoveDeadInstructions();
+    --depth_;
+    current_ = outer;
+    values_ = std::move(outer_values);
+    Instruction* loop = Add(Op::kWhile, {Add(Op::kTuple, state)},
+                            {{Attr::kCondition, condition}, {Attr::kBody, body}});
+    return Add(Op::kGetTupleElement, {loop}, {{Attr::kIndex, 1 + Below(3)}});
+  }
+
   // Something that passes must respect.
   Instruction* Obstacle(Instruction* x) {
     const Shape& shape = x->shape();
@@ -340,8 +397,9 @@ class Generator {
   const RandomProgramOptions& options_;
   RandomStream random_;
   std::unique_ptr<Module> module_;
-  Computation* entry_;
+  Computation* current_;
   Operands values_;
+  int depth_ = 0;
 };
 
 }  // namespace

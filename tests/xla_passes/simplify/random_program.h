@@ -17,7 +17,7 @@ struct RandomProgramOptions {
 };
 
 // A valid module of f32 and s32 arrays in random layouts. Most ops read a recent result, so that
-// the patterns of rules come up often. Bitcasts, barriers and random draws are among them.
+// the patterns of rules come up often. Loops, bitcasts, barriers and random draws are among them.
 std::unique_ptr<Module> RandomProgram(uint64_t seed, const RandomProgramOptions& options = {});
 
 }  // namespace hlokit
