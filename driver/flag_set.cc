@@ -146,7 +146,7 @@ absl::Status FlagSet::TakeFlag(std::span<const std::string>& arguments) const {
   }
   if (!value) value = take();
   const absl::Status status = flag->set(*value);
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat("--", name, "=", *value, ": ", status.message()));
 }
 

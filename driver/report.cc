@@ -26,6 +26,7 @@ std::vector<CompileSummary::Count> CountLibraryCalls(const Program& program) {
     ++counts[step.instruction->text(Attr::kCustomCallTarget)];
   }
   std::vector<CompileSummary::Count> calls;
+  calls.reserve(counts.size());
   for (const auto& [target, count] : counts) calls.push_back({std::string(target), count});
   return calls;
 }

@@ -23,29 +23,33 @@ absl::StatusOr<Compilation> CompileToPrint(ModulePtr module, CompileOptions opti
   return compilation;
 }
 
-Text Plans(ModulePtr module, CompileOptions options, ModuleReport& report) {
+Text Plans(ModulePtr module, const CompileOptions& options, ModuleReport& report) {
   HLOKIT_ASSIGN_OR_RETURN(const Compilation done,
                           CompileToPrint(std::move(module), options, report));
   return PrintPlans(done.program, options.passes.plan);
 }
 
-Text Buffers(ModulePtr module, CompileOptions options, ModuleReport& report) {
+Text Buffers(ModulePtr module, const CompileOptions& options, ModuleReport& report) {
   HLOKIT_ASSIGN_OR_RETURN(const Compilation done,
                           CompileToPrint(std::move(module), options, report));
   return PrintBufferAssignment(done.program, done.buffers);
 }
 
 template <bool KernelCompileOptions::* kWanted, std::string Compilation::* kText>
-Text Ir(ModulePtr module, CompileOptions options, ModuleReport& report) {
-  options.kernels.*kWanted = true;
-  HLOKIT_ASSIGN_OR_RETURN(Compilation done, CompileToPrint(std::move(module), options, report));
+Text Ir(ModulePtr module, const CompileOptions& options, ModuleReport& report) {
+  CompileOptions wanted = options;
+  wanted.kernels.*kWanted = true;
+  HLOKIT_ASSIGN_OR_RETURN(Compilation done,
+                          CompileToPrint(std::move(module), std::move(wanted), report));
   return std::move(done.*kText);
 }
 
 template <bool KernelCompileOptions::* kWanted, std::string CodeUnit::* kBytes>
-Text Code(ModulePtr module, CompileOptions options, ModuleReport& report) {
-  options.kernels.*kWanted = true;
-  HLOKIT_ASSIGN_OR_RETURN(Compilation done, CompileToPrint(std::move(module), options, report));
+Text Code(ModulePtr module, const CompileOptions& options, ModuleReport& report) {
+  CompileOptions wanted = options;
+  wanted.kernels.*kWanted = true;
+  HLOKIT_ASSIGN_OR_RETURN(Compilation done,
+                          CompileToPrint(std::move(module), std::move(wanted), report));
   return std::move(done.executable.units.front().*kBytes);
 }
 

@@ -18,8 +18,8 @@ struct Stage {
   std::string_view summary;
   // Takes a verified module that far, and notes in the report what that took. Null for `hlo`,
   // whose result is still a module.
-  absl::StatusOr<std::string> (*print)(std::unique_ptr<Module> module, CompileOptions options,
-                                       ModuleReport& report);
+  absl::StatusOr<std::string> (*print)(std::unique_ptr<Module> module,
+                                       const CompileOptions& options, ModuleReport& report);
 };
 
 // In the order of compilation.

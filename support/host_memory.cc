@@ -41,7 +41,7 @@ int64_t OwnBytes(std::string_view key) {
 
 }  // namespace
 
-int64_t ResidentBytes() { return OwnBytes("VmRSS:"); }
+int64_t ResidentBytes() { return OwnBytes("RssAnon:"); }
 
 int64_t AvailableBytes() {
   int64_t available = std::numeric_limits<int64_t>::max();

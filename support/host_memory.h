@@ -8,7 +8,7 @@
 
 namespace hlokit {
 
-// This process's memory in RAM.
+// This process's memory in RAM, without mapped files, whose pages the kernel drops as it likes.
 int64_t ResidentBytes();
 
 // What it can still allocate and touch, by the machine, its control group and `ulimit -v`.

@@ -19,8 +19,11 @@ struct Tool {
     set.AddChoice("mode", "a|b", "Picks one.", mode, {{"a", 'a'}, {"b", 'b'}});
   }
 
-  // The error, if any.
-  std::string Parse(const Words& words) { return std::string(set.Parse(words, line).message()); }
+  // "ok", or the error.
+  std::string Parse(const Words& words) {
+    const absl::Status status = set.Parse(words, line);
+    return status.ok() ? "ok" : std::string(status.message());
+  }
 
   bool fast = false;
   std::string out = "unset";
@@ -34,13 +37,13 @@ TEST_CASE("a switch has XLA's spellings and Abseil's") {
   for (const Words& words : {Words{"--fast_math"}, Words{"-fast-math"}, Words{"--fast_math=1"},
                              Words{"--fast_math", "true"}}) {
     Tool tool;
-    CHECK(tool.Parse(words) == "");
+    CHECK(tool.Parse(words) == "ok");
     CHECK(tool.fast);
     CHECK(tool.line.files.empty());
   }
   for (const char* off : {"--nofast_math", "--fast_math=false", "--fast_math=False"}) {
     Tool tool;
-    CHECK(tool.Parse({"--fast_math", off}) == "");
+    CHECK(tool.Parse({"--fast_math", off}) == "ok");
     CHECK(!tool.fast);
   }
 }
@@ -48,10 +51,10 @@ TEST_CASE("a switch has XLA's spellings and Abseil's") {
 TEST_CASE("flags, values and files mix") {
   Tool tool;
   CHECK(tool.Parse({"a", "--jobs", "3", "--fast_math", "-", "-o=", "--mode=B", "--", "--jobs"}) ==
-        "");
+        "ok");
   CHECK(tool.line.files == Words{"a", "-", "--jobs"});
   CHECK(tool.jobs == 3);
-  CHECK(tool.out == "");
+  CHECK(tool.out.empty());
   CHECK(tool.mode == 'b');
 }
 
@@ -64,7 +67,7 @@ TEST_CASE("an error names the flag and what it takes") {
 
 TEST_CASE("XLA's own flags only warn") {
   Tool tool;
-  CHECK(tool.Parse({"--xla_gpu_level=2", "--noxla_cpu_fast"}) == "");
+  CHECK(tool.Parse({"--xla_gpu_level=2", "--noxla_cpu_fast"}) == "ok");
   CHECK(tool.set.ParseXlaFlags(" --other\n-o='two words' ", tool.line).ok());
   CHECK(tool.out == "two words");
   CHECK(tool.line.warnings.size() == 3);

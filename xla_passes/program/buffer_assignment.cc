@@ -56,7 +56,9 @@ void PlaceTemporaries(const Program& program, BufferAssignment& assignment) {
   const std::vector<int> temporaries = BuffersOfKind(program, Kind::kTemporary);
   const std::vector<int> results = BuffersOfKind(program, Kind::kResult);
   std::vector<Block> blocks;
+  blocks.reserve(temporaries.size());
   std::vector<Block> spares;
+  spares.reserve(results.size());
   for (const int i : temporaries) {
     blocks.push_back({program.buffers[i].bytes, program.buffers[i].live});
   }

@@ -208,7 +208,7 @@ class Lowering {
   }
 
   absl::StatusOr<Arrays> LowerConditional(const Instruction& conditional, const Values& values) {
-    const Arrays results = builder_.NewArrays(conditional);
+    Arrays results = builder_.NewArrays(conditional);
     int step = builder_.AddStep(Step::kBranchBegin, conditional);
     builder_.AddUses(step, values[conditional.operand(0)->index()], Use::kRead);
     const auto branches = conditional.callees();

@@ -126,6 +126,7 @@ void PlaceBySize(std::span<const Block> blocks, std::span<const int> largest_fir
   std::vector<int> lenders = LargestFirst(spares);
   lenders.resize(std::min(lenders.size(), kMostPlacedBySize));
   std::vector<Bin> bins;
+  bins.reserve(lenders.size());
   for (const int spare : lenders) bins.emplace_back(PaddedSize(spares[spare].bytes));
   Bin arena(std::numeric_limits<int64_t>::max());
 

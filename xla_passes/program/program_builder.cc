@@ -72,8 +72,8 @@ absl::StatusOr<std::vector<int>> ProgramBuilder::BindBuffers(int plan,
                                                              Arrays& results) {
   std::vector<int> bound;
   // A change of layout adds a plan, so this holds no reference into `plans`.
-  for (size_t i = 0; i < program_.plans[plan].buffers.size(); ++i) {
-    const PlanBuffer buffer = program_.plans[plan].buffers[i];
+  const std::vector<PlanBuffer> buffers = program_.plans[plan].buffers;
+  for (const PlanBuffer& buffer : buffers) {
     const Shape& shape = buffer.array->shape();
     switch (buffer.kind) {
       case PlanBuffer::Kind::kOperand: {

@@ -33,12 +33,12 @@ struct Lowered {
   explicit Lowered(std::string_view text, const ProgramOptions& options = {})
       : Lowered(ValueOf(ParseModule(text)), options) {}
 
-  // Empty if the program computes what the interpreter does.
+  // "none" if the program computes what the interpreter does.
   std::string Mismatch() const {
     const std::vector<Literal> arguments = ValueOf(RandomArguments(*module, 1));
     const auto results = Simulate(program, buffers, arguments);
     if (!results.ok()) return std::string(results.status().message());
-    return DescribeMismatch(ValueOf(Interpret(*module, arguments)), *results).value_or("");
+    return DescribeMismatch(ValueOf(Interpret(*module, arguments)), *results).value_or("none");
   }
 
   // Of one large array, and inside loops only.
@@ -101,7 +101,7 @@ TEST_CASE("random programs compute what the interpreter does, scheduled or not")
     std::unique_ptr<Module> module = ValueOf(ParseModule(text));
     if (std::vector<Remark> remarks; seed % 2 == 0) ScheduleForMemory(*module, remarks);
     const Lowered lowered(std::move(module));
-    REQUIRE(lowered.Mismatch() == "");
+    REQUIRE(lowered.Mismatch() == "none");
     copies += lowered.program.CountSteps(kCopy);
     loops += lowered.program.CountSteps(kLoopBegin);
   }
@@ -118,7 +118,7 @@ ENTRY main {
   c = s32[8] multiply(b, b)
   ROOT d = s32[16] concatenate(a, c), dimensions={0}
 })");
-  REQUIRE(lowered.Mismatch() == "");
+  REQUIRE(lowered.Mismatch() == "none");
   const auto written_by = [&](int step) { return lowered.program.steps[step].uses.back().buffer; };
   lowered.buffers.addresses[written_by(2)] = lowered.buffers.addresses[written_by(1)];
   CHECK_THAT(lowered.Mismatch(), ContainsSubstring("elements differ"));
@@ -149,7 +149,7 @@ ENTRY main {
   id = u32[] partition-id()
   ROOT result = (f32[4,6]{0,1}, u32[]) tuple(same, id)
 })");
-  CHECK(lowered.Mismatch() == "");
+  CHECK(lowered.Mismatch() == "none");
   CHECK(lowered.program.CountSteps(kLaunch) == 0);
   CHECK(lowered.program.CountSteps(kCopy) == 1);
   CHECK(lowered.buffers.temp_bytes() == 0);
@@ -165,8 +165,8 @@ ENTRY main {
 })";
   const Lowered kept(absl::StrCat("HloModule m", kEntry));
   const Lowered donated(absl::StrCat("HloModule m, input_output_alias={ {}: (0, {}) }", kEntry));
-  CHECK(kept.Mismatch() == "");
-  CHECK(donated.Mismatch() == "");
+  CHECK(kept.Mismatch() == "none");
+  CHECK(donated.Mismatch() == "none");
   CHECK(kept.program.results[0].buffer != kept.program.parameters[0].buffer);
   CHECK(donated.program.results[0].buffer == donated.program.parameters[0].buffer);
   CHECK(donated.program.CountSteps(kCopy) == 0);
@@ -176,7 +176,7 @@ ENTRY main {
 TEST_CASE("a loop updates its state in place and reads its invariants where they are") {
   const Lowered lowered(Loop(R"(next_a = s32[256] dynamic-update-slice(a, piece, i)
                                 next_b = s32[256] copy(b))"));
-  CHECK(lowered.Mismatch() == "");
+  CHECK(lowered.Mismatch() == "none");
   CHECK(lowered.CopiesInLoops() == 0);
   CHECK(lowered.buffers.temp_bytes() < 1024);
 }
@@ -195,13 +195,13 @@ TEST_CASE("loop state stays in place through a branch") {
     at = s32[] constant(9)
     ROOT updated = s32[256] dynamic-update-slice(a, piece, at)
   })"));
-  CHECK(lowered.Mismatch() == "");
+  CHECK(lowered.Mismatch() == "none");
   CHECK(lowered.CopiesInLoops() == 0);
 }
 
 TEST_CASE("swapping loop state takes three copies") {
   const Lowered lowered(Loop("next_a = s32[256] copy(b)\n next_b = s32[256] copy(a)"));
-  CHECK(lowered.Mismatch() == "");
+  CHECK(lowered.Mismatch() == "none");
   CHECK(lowered.CopiesInLoops() == 3);
 }
 
@@ -213,7 +213,7 @@ TEST_CASE("scheduling puts a reader before the update that would otherwise copy"
   std::vector<Remark> remarks;
   ScheduleForMemory(*module, remarks);
   const Lowered scheduled(std::move(module));
-  CHECK(scheduled.Mismatch() == "");
+  CHECK(scheduled.Mismatch() == "none");
   CHECK(scheduled.CopiesInLoops() == 0);
   CHECK(Lowered(text).CopiesInLoops() > 0);
 }

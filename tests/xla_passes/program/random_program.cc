@@ -1,5 +1,6 @@
 #include "tests/xla_passes/program/random_program.h"
 
+#include <array>
 #include <string_view>
 #include <vector>
 
@@ -68,9 +69,8 @@ class Generator {
   }
 
   std::string Pack(Body& body, std::string_view counter) {
-    std::vector<std::string> leaves;
-    for (int i = 0; i < 3; ++i)
-      leaves.push_back(random_.Below(4) == 0 ? body.arrays[i] : Pick(body));
+    std::array<std::string, 3> leaves;
+    for (int i = 0; i < 3; ++i) leaves[i] = random_.Below(4) == 0 ? body.arrays[i] : Pick(body);
     return Add(body, kState,
                absl::StrCat("tuple(", absl::StrJoin(leaves, ", "), ", ", counter, ")"));
   }

@@ -43,6 +43,7 @@ class Machine {
       HLOKIT_ASSIGN_OR_RETURN(i, Execute(i));
     }
     std::vector<Literal> results;
+    results.reserve(program_.results.size());
     for (const auto [buffer, shape] : program_.results) {
       results.push_back(ReadFromLayout(*shape, At(buffer)));
     }
