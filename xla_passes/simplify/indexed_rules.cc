@@ -248,8 +248,8 @@ Instruction* SimplifyGather(Rewriter& rewriter, Instruction& gather) {
   if (!progression) return nullptr;
 
   const auto& [first, dim, stride] = *progression;
-  std::vector<SliceDim> box;
-  for (size_t d = 0; d < sizes.size(); ++d) box.push_back({first[d], first[d] + sizes[d], 1});
+  std::vector<SliceDim> box(sizes.size());
+  for (size_t d = 0; d < sizes.size(); ++d) box[d] = {first[d], first[d] + sizes[d], 1};
   if (stride == 0) {
     const Dims& offsets = gather.dims(Attr::kOffsetDims);
     Dims window;

@@ -67,9 +67,7 @@ struct Element {
   bool IsConstant() const {
     return is_invariant && LiteralOf(*source) != nullptr && source->shape().rank() == 0;
   }
-  const Shape& ShapeFor(const Shape& declared) const {
-    return shape != nullptr ? *shape : declared;
-  }
+  Shape ShapeFor(const Shape& declared) const { return shape != nullptr ? *shape : declared; }
 };
 
 class Pruner {
