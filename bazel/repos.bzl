@@ -36,7 +36,7 @@ def _env_impl(ctx):
         "%{prefix}": prefix,
         "%{absl}": link("libabsl_", ".so"),
         "%{llvm}": link("libLLVM", ".a", ["TableGen", "Fuzz"]),
-        "%{mlir}": link("libMLIR", ".a", ["TableGen", "Tblgen", "CAPI", "Test"]),
+        "%{mlir}": link("libMLIR", ".a", ["TableGen", "Tblgen", "CAPI", "Test", "MlirOptMain"]),
     })
 
 _env = repository_rule(_env_impl)

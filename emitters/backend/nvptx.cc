@@ -14,6 +14,8 @@
 #include "llvm/IR/Verifier.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Pass.h"
+#include "llvm/PassInfo.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -97,6 +99,30 @@ absl::Status RunPipeline(llvm::Module& module, llvm::TargetMachine& machine,
   return absl::OkStatus();
 }
 
+// The back end's passes. Three of them rework index arithmetic through scalar evolution, which
+// shortens small loops but is quadratic in large functions, so those go without.
+class CodeGenerationPasses : public llvm::legacy::PassManager {
+ public:
+  explicit CodeGenerationPasses(const llvm::Module& module)
+      : is_large_(std::ranges::any_of(module, [](const llvm::Function& function) {
+          return function.getInstructionCount() > kLargeFunction;
+        })) {}
+
+  void add(llvm::Pass* pass) override {
+    constexpr llvm::StringLiteral kQuadratic[] = {"loop-reduce", "nary-reassociate", "slsr"};
+    const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass->getPassID());
+    if (is_large_ && info != nullptr && llvm::is_contained(kQuadratic, info->getPassArgument())) {
+      delete pass;
+    } else {
+      PassManager::add(pass);
+    }
+  }
+
+ private:
+  static constexpr unsigned kLargeFunction = 1000;
+  const bool is_large_;
+};
+
 }  // namespace
 
 struct NvptxModule::Llvm {
@@ -166,7 +192,7 @@ absl::StatusOr<std::string> NvptxModule::ToPtx() && {
   llvm::SmallString<0> ptx;
   {
     llvm::raw_svector_ostream stream(ptx);
-    llvm::legacy::PassManager passes;
+    CodeGenerationPasses passes(*llvm_->module);
     if (llvm_->machine->addPassesToEmitFile(passes, stream, nullptr,
                                             llvm::CodeGenFileType::AssemblyFile)) {
       return absl::InternalError("the NVPTX back end cannot write PTX");

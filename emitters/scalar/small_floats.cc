@@ -107,7 +107,7 @@ Value EncodeSmallFloat(Value wide, ElementType type) {
     // A NaN has overflowed, and the overflow's pattern is the NaN whatever the sign.
     bits = Select(Equal(magnitude, 0), magnitude, magnitude | sign);
   } else if (format.specials == kFiniteOnly) {
-    bits = Select(IsNan(wide), nan ^ sign, magnitude | sign);
+    bits = Select(IsNan(wide), nan, magnitude | sign);
   } else {
     bits = Select(IsNan(wide), nan, magnitude) | sign;
   }

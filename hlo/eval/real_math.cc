@@ -61,7 +61,9 @@ RealFunction RealFunctionOf(Op op) {
     case Op::kLogPlusOne:
       return [](double a, double) { return std::log1p(a); };
     case Op::kLogistic:
-      return [](double a, double) { return 1 / (1 + std::exp(-a)); };
+      return [](double a, double) {
+        return a < 0 ? std::exp(a) / (1 + std::exp(a)) : 1 / (1 + std::exp(-a));
+      };
     case Op::kNegate:
       return [](double a, double) { return -a; };
     case Op::kReal:
@@ -97,7 +99,8 @@ RealFunction RealFunctionOf(Op op) {
     case Op::kMultiply:
       return [](double a, double b) { return a * b; };
     case Op::kPower:
-      return [](double a, double b) { return std::pow(a, b); };
+      // Unlike in C, these two cases hold for a signalling NaN too.
+      return [](double a, double b) { return a == 1 || b == 0 ? 1 : std::pow(a, b); };
     case Op::kRemainder:
       return [](double a, double b) { return std::fmod(a, b); };
     case Op::kSubtract:

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "hlo/eval/definedness.h"
 #include "hlo/ir/computation.h"
 #include "xla_passes/indexing/index.h"
 
@@ -115,6 +116,10 @@ std::string Obstacle(const Instruction& instruction, bool in_combiner) {
     if (!leaf->is_array()) return "a kernel computes only arrays";
     if (leaf->is_dynamic()) return "it has a dynamic dimension";
     if (leaf->element_count() > kMaxExtent) return "it has more than 2^40 elements";
+  }
+  if (IsElementwise(instruction.op()) && !IsDefinedOnItsTypes(instruction)) {
+    return absl::StrCat("it is not defined on ",
+                        ElementTypeName(instruction.operand(0)->shape().type()));
   }
   if (MovesTooFar(instruction)) return "its padding or window exceeds 2^40";
   if (RegroupsPadding(instruction)) return "it changes the number of bits";

@@ -19,6 +19,7 @@ constexpr int64_t kMinIterations = 2;
 constexpr int64_t kMaxIterations = 16;
 // The most that one thread reads from shared memory for each accumulator.
 constexpr int64_t kMaxSharedReads = 8;
+constexpr int64_t kMinWindowSteps = 256;
 constexpr int kSectorBits = 256;
 
 int64_t PowerOfTwoBelow(int64_t n) {
@@ -97,7 +98,9 @@ ReductionSchedule ColumnSchedule(int64_t points, int64_t iterations, int64_t con
   const int64_t per_warp = kWarpSize / adjacent;
   const int64_t most =
       modest ? per_warp : std::min(kMaxGroup / adjacent, kMaxSharedReads * per_warp * per_warp);
-  const int64_t wanted = std::max(per_warp, PowerOfTwoBelow(kWantedThreads / points));
+  // A warp takes neighbouring steps in any case. More threads must each have work worth merging.
+  const int64_t wanted = std::max(
+      per_warp, PowerOfTwoBelow(std::min(kWantedThreads / points, iterations / kMaxSharedReads)));
   const int64_t threads = std::min({most, wanted, PowerOfTwoBelow(iterations / kMinIterations)});
   return {points, static_cast<int>(threads), static_cast<int>(adjacent)};
 }
@@ -130,7 +133,9 @@ std::optional<Part> ReductionPart(const Stage& stage, std::span<const Traversal>
   const auto updates = [](const Traversal& t) { return t.kind == Traversal::Kind::kUpdate; };
   if (hero == nullptr || std::ranges::any_of(traversals, updates)) return std::nullopt;
   const bool is_window = hero->op() == Op::kReduceWindow || hero->op() == Op::kConvolution;
-  if (is_window && points * kWarpSize > kWantedThreads) return std::nullopt;
+  // Neighbouring windows overlap, which makes one thread a point read well enough.
+  if (is_window && (points * kWarpSize > kWantedThreads || StepCount(*hero) < kMinWindowSteps))
+    return std::nullopt;
 
   const Geometry geometry = GeometryOf(*hero);
   const int bits = NarrowestLoadInLoops(plain.body);

@@ -1,0 +1,81 @@
+"""How code and compile time grow on fusions that are built to blow up. Prints JSON, a family a line.
+
+    python3 -m benchmarks.families.growth --peer PEER [FAMILY...]
+
+Each family is checked against XLA:CPU at size 12, then compiled at two sizes, the second four times
+the first. Exits with 2 if a result differs or a bound below is broken.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import harness
+from benchmarks.families import gen_families
+
+MAX_GROWTH = 6
+MAX_PTX_PER_INSTRUCTION = 40
+TIMED_RUNS = 3
+
+
+def write(family: str, size: int, folder: Path) -> Path:
+    path = folder / f"{family}_{size}.hlo"
+    path.write_text(gen_families.module_text(family, size, fused=True))
+    return path
+
+
+def measure(path: Path) -> harness.Figures:
+    report = harness.compile_report(path)
+    functions = harness.ptx_functions(harness.ptx_of(path))
+    expanded = harness.expanded_sizes(functions)
+    launched = sum(
+        expanded[kernel["name"]] * kernel["launches"] for kernel in report["kernel_launches"]
+    )
+    body = path.read_text().partition("\nbody {")[2].partition("\n}")[0]
+    # The time inside the process, since its start would hide growth.
+    runs = (
+        harness.compile_report(path, [harness.AS_WRITTEN, "--jobs=1"]) for _ in range(TIMED_RUNS)
+    )
+    return {
+        "launches": report["launches"],
+        "ptx": sum(map(len, functions.values())),
+        "ptx_per_instruction": round(launched / body.count(" = "), 1),
+        "seconds": min(sum(stage["microseconds"] for stage in run["stages"]) for run in runs) / 1e6,
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    harness.add_peer_flag(parser)
+    parser.add_argument(
+        "--answers", type=Path, help="a folder that keeps XLA's answers between runs"
+    )
+    parser.add_argument("families", nargs="*", default=list(gen_families.FAMILIES))
+    args = parser.parse_args()
+
+    failed = False
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for family in args.families:
+            mismatch = harness.mismatch(
+                args.peer, write(family, 12, folder), (args.answers or folder) / family
+            )
+            size = 5 if family == "butterfly" else 32
+            small, large = (measure(write(family, n, folder)) for n in (size, 4 * size))
+            growth = {f"{key}_growth": large[key] / small[key] for key in ("ptx", "seconds")}
+            within = max(growth.values()) <= MAX_GROWTH and all(
+                m["ptx_per_instruction"] < MAX_PTX_PER_INSTRUCTION for m in (small, large)
+            )
+            failed |= bool(mismatch) or not within
+            both = {key: [small[key], large[key]] for key in small}
+            harness.emit(
+                {"family": family, "mismatch": mismatch, "within_bounds": within} | both | growth
+            )
+    return 2 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,58 @@
+#include "tests/emitters/kernel_check.h"
+
+#include <catch2/catch_test_macros.hpp>
+
+#include "hlo/data/random_arguments.h"
+#include "hlo/eval/interpreter.h"
+#include "runtime/host/host_platform.h"
+#include "support/status_macros.h"
+#include "tests/support/inputs.h"
+
+namespace hlokit {
+namespace {
+
+template <typename T>
+T OrFail(absl::StatusOr<T> result) {
+  if (!result.ok()) FAIL(result.status().ToString());
+  return *std::move(result);
+}
+
+}  // namespace
+
+Compilation CompileOrFail(std::string_view text, const KernelCheck& check) {
+  const CompileOptions options = {
+      .pipeline = {.optimize = false},
+      .passes = {.plan = check.plan},
+      .kernels = {.arch = check.arch, .bitcode = true, .cubin = check.assemble, .verify = true},
+      .jobs = 1,
+  };
+  return OrFail(Compile(ParseOrFail(text), options));
+}
+
+absl::StatusOr<std::vector<Literal>> RunChecked(const Executable& executable,
+                                                const std::vector<Literal>& arguments) {
+  HLOKIT_ASSIGN_OR_RETURN(const auto loaded,
+                          MakeHostPlatform({.threads = 1, .check_memory = true})->Load(executable));
+  return loaded->Run(arguments);
+}
+
+Compilation CheckKernels(std::string_view text, const KernelCheck& check) {
+  INFO(text);
+  const std::unique_ptr<Module> module = ParseOrFail(text);
+  const std::vector<Literal> arguments =
+      check.arguments ? *check.arguments : OrFail(RandomArguments(*module, 1));
+  Compilation compilation = CompileOrFail(text, check);
+  INFO(PrintPlans(compilation.program, check.plan));
+  const std::vector<Literal> actual = OrFail(RunChecked(compilation.executable, arguments));
+  CHECK(DescribeMismatch(OrFail(Interpret(*module, arguments)), actual, check.tolerance)
+            .value_or("") == "");
+  return compilation;
+}
+
+std::string PlanText(const Compilation& compilation) { return PrintPlans(compilation.program, {}); }
+
+int64_t LaunchCount(const Compilation& compilation) {
+  return compilation.program.CountSteps(ProgramStep::Kind::kLaunch);
+}
+
+}  // namespace hlokit
