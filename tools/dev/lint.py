@@ -62,8 +62,14 @@ def run_mypy(files: list[str]) -> bool:
     for path in files:
         if not path.startswith("tests/"):
             folders.setdefault(Path(path).parent, []).append(path)
-    results = [run("mypy", ["--strict", "--no-error-summary"], group) for group in folders.values()]
+    results = [run("mypy", mypy_flags(folder), group) for folder, group in folders.items()]
     return all(results)
+
+
+def mypy_flags(folder: Path) -> list[str]:
+    """The benchmarks import each other from the root; other scripts import their neighbours."""
+    from_root = ["--explicit-package-bases"] if folder.parts[:1] == ("benchmarks",) else []
+    return ["--strict", "--no-error-summary", *from_root]
 
 
 def main() -> int:
