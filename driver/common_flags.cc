@@ -53,7 +53,9 @@ void AddTargetFlags(FlagSet& set, CommonFlags& flags) {
   set.Add("arch", "sm_NN", "The GPU to compile for. Default: the device's, else sm_80.",
           [&flags](std::string_view text) {
             int sm = 0;
-            if (absl::SimpleAtoi(absl::StripPrefix(text, "sm_"), &sm)) return SetArch(sm, flags);
+            // Code for sm_90 runs on sm_90a, which only adds instructions.
+            if (absl::SimpleAtoi(absl::StripSuffix(absl::StripPrefix(text, "sm_"), "a"), &sm))
+              return SetArch(sm, flags);
             return absl::InvalidArgumentError("expected a target such as sm_80");
           });
   set.Add("xla_gpu_target_config_filename", "FILE",

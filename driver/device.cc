@@ -7,6 +7,7 @@
 #include "absl/log/check.h"
 #include "hlo/eval/interpreter.h"
 #include "support/status_macros.h"
+#include "xla_passes/expand/expand.h"
 
 namespace hlokit {
 namespace {
@@ -16,7 +17,11 @@ class InterpretedModule : public LoadedExecutable {
   explicit InterpretedModule(const Module& module) : module_(module.Clone()) {}
 
   absl::StatusOr<std::vector<Literal>> Run(std::span<const Literal> arguments) const override {
-    return Interpret(*module_, arguments);
+    absl::StatusOr<std::vector<Literal>> results = Interpret(*module_, arguments);
+    if (!absl::IsUnimplemented(results.status())) return results;
+    // A few ops, such as the batch norms, have no other definition than their expansion.
+    const std::unique_ptr<Module> expanded = module_->Clone();
+    return ExpandOps(*expanded).value_or(false) ? Interpret(*expanded, arguments) : results;
   }
 
  private:

@@ -1,4 +1,4 @@
-"""How code and compile time grow on fusions that are built to blow up. Prints JSON, a family a line.
+"""How code and compile time grow on fusions that are built to blow up. Prints a line of JSON each.
 
     python3 -m benchmarks.families.growth --peer PEER [FAMILY...]
 
@@ -18,7 +18,7 @@ from benchmarks.families import gen_families
 
 MAX_GROWTH = 6
 MAX_PTX_PER_INSTRUCTION = 40
-TIMED_RUNS = 3
+TIMED_RUNS = 5
 
 
 def write(family: str, size: int, folder: Path) -> Path:
@@ -35,15 +35,18 @@ def measure(path: Path) -> harness.Figures:
         expanded[kernel["name"]] * kernel["launches"] for kernel in report["kernel_launches"]
     )
     body = path.read_text().partition("\nbody {")[2].partition("\n}")[0]
-    # The time inside the process, since its start would hide growth.
-    runs = (
-        harness.compile_report(path, [harness.AS_WRITTEN, "--jobs=1"]) for _ in range(TIMED_RUNS)
+    # Less the start of the process, which would hide growth.
+    whole = min(
+        harness.compile_seconds(path, [harness.AS_WRITTEN, "--jobs=1"]) for _ in range(TIMED_RUNS)
+    )
+    start = min(
+        harness.cpu_seconds(harness.tool("run_hlo_module"), "--help") for _ in range(TIMED_RUNS)
     )
     return {
         "launches": report["launches"],
         "ptx": sum(map(len, functions.values())),
         "ptx_per_instruction": round(launched / body.count(" = "), 1),
-        "seconds": min(sum(stage["microseconds"] for stage in run["stages"]) for run in runs) / 1e6,
+        "seconds": whole - start,
     }
 
 

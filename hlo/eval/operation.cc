@@ -208,6 +208,7 @@ Value Dispatch(const Instruction& instruction, Value& leaves, Literals in, Conte
     case Op::kGetTupleElement:
       return Select(instruction, leaves);
     case Op::kCustomCall:
+      if (IsAllocation(instruction)) return Zeros(shape);
       return IsAnnotation(instruction) ? Leading(std::move(leaves), shape)
                                        : Own(TopK(shape, *in[0], /*largest=*/true));
 

@@ -28,6 +28,8 @@ constexpr auto kAnnotations = std::to_array<std::string_view>({
     "Sharding",
     "annotate_device_placement",
     "xla.sdy.FuncResultSharding",
+    "xla.sdy.GlobalToLocalShape",
+    "xla.sdy.LocalToGlobalShape",
     "xla.sdy.PropagationBarrier",
     "xla.sdy.ShardingGroup",
 });
@@ -44,16 +46,26 @@ bool ReturnsItsOperands(const Instruction& instruction) {
 
 std::string WithoutSpaces(std::string_view text) { return absl::StrReplaceAll(text, {{" ", ""}}); }
 
+// With a channel and without global device ids, the groups of these name replicas, and each takes
+// in all the partitions of its replicas.
+bool SpansPartitions(const Instruction& collective) {
+  const Op op = collective.op();
+  return (op == Op::kAllGather || op == Op::kAllReduce || op == Op::kReduceScatter) &&
+         collective.Find(Attr::kChannelId) != nullptr &&
+         !collective.flag(Attr::kUseGlobalDeviceIds);
+}
+
 // Whether device 0 is alone in its group. No groups at all means one group of every device.
 bool IsAlone(const Instruction& collective) {
-  const std::string groups = WithoutSpaces(collective.text(Attr::kReplicaGroups));
-  if (!groups.empty() && groups != "{}") {
-    return absl::StrContains(groups, "{0}") || absl::StrContains(groups, ",1]<=");
-  }
   const Module& module = *collective.parent()->parent();
   const auto is_one = [&](std::string_view name) {
     return module.attribute(name).empty() || module.attribute(name) == "1";
   };
+  if (SpansPartitions(collective) && !is_one("num_partitions")) return false;
+  const std::string groups = WithoutSpaces(collective.text(Attr::kReplicaGroups));
+  if (!groups.empty() && groups != "{}") {
+    return absl::StrContains(groups, "{0}") || absl::StrContains(groups, ",1]<=");
+  }
   return is_one("replica_count") && is_one("num_partitions");
 }
 
@@ -63,6 +75,12 @@ bool IsAnnotation(const Instruction& instruction) {
   return instruction.op() == Op::kCustomCall &&
          std::ranges::count(kAnnotations, instruction.text(Attr::kCustomCallTarget)) > 0 &&
          (ReturnsItsOperands(instruction) || instruction.shape().leaf_count() == 0);
+}
+
+bool IsAllocation(const Instruction& instruction) {
+  return instruction.op() == Op::kCustomCall && instruction.operands().empty() &&
+         instruction.shape().is_array() &&
+         instruction.text(Attr::kCustomCallTarget) == "AllocateBuffer";
 }
 
 bool InvolvesOneDevice(const Instruction& collective) {

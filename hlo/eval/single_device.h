@@ -10,6 +10,9 @@ namespace hlokit {
 // operand is kept. Its result is that operand, or the empty tuple.
 bool IsAnnotation(const Instruction& instruction);
 
+// The custom call behind `jax.lax.empty`. Its contents are undefined, and we make them zeros.
+bool IsAllocation(const Instruction& instruction);
+
 // Whether `collective` exchanges nothing with another device. Its result is then its operands,
 // unless it ReceivesNothing.
 bool InvolvesOneDevice(const Instruction& collective);

@@ -69,8 +69,9 @@ std::optional<std::string> Obstacle(const Instruction& instruction) {
     case Op::kReduceScatter:
       return unless(InvolvesOneDevice(instruction), " over several devices");
     case Op::kCustomCall:
-      return unless(IsAnnotation(instruction) || IsTopKCall(instruction), " to ",
-                    instruction.text(Attr::kCustomCallTarget));
+      return unless(
+          IsAnnotation(instruction) || IsAllocation(instruction) || IsTopKCall(instruction), " to ",
+          instruction.text(Attr::kCustomCallTarget));
     case Op::kRngBitGenerator:
       return unless(HasKnownGenerator(instruction), " giving ", shape.ToStringWithoutLayout());
     case Op::kRngGetAndUpdateState:

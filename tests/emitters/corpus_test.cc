@@ -20,7 +20,7 @@ TEST_CASE("The bug reports give NumPy's answers") {
     const Tolerance tolerance =
         folder.filename() == "kinematic_chain" ? Tolerance{1e-5, 1e-5} : Tolerance::Exact();
     CHECK(DescribeMismatch(*ReadResults(folder, *compilation.module), *actual, tolerance)
-              .value_or("") == "");
+              .value_or("none") == "none");
   }
 }
 

@@ -45,7 +45,7 @@ Compilation CheckKernels(std::string_view text, const KernelCheck& check) {
   INFO(PrintPlans(compilation.program, check.plan));
   const std::vector<Literal> actual = OrFail(RunChecked(compilation.executable, arguments));
   CHECK(DescribeMismatch(OrFail(Interpret(*module, arguments)), actual, check.tolerance)
-            .value_or("") == "");
+            .value_or("none") == "none");
   return compilation;
 }
 

@@ -5,6 +5,7 @@
 #include <catch2/generators/catch_generators_all.hpp>
 #include <cmath>
 #include <complex>
+#include <numbers>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -156,7 +157,7 @@ void CheckCases(std::vector<Case> cases, const std::vector<Literal>& arguments, 
                              << ElementTypeName(arguments[0].type()) << " to "
                              << ElementTypeName(want.type()));
     if (IsComplex(want.type())) {
-      CHECK(DescribeMismatch({&want, 1}, {&got, 1}, Tolerance::Exact()).value_or("") == "");
+      CHECK(DescribeMismatch({&want, 1}, {&got, 1}, Tolerance::Exact()).value_or("none") == "none");
       continue;
     }
     int64_t worst = 0;
@@ -266,18 +267,19 @@ TEST_CASE("Complex ops are accurate in norm, on the axes and off them") {
   REQUIRE(actual.ok());
   for (size_t i = 0; i < cases.size(); ++i) {
     INFO(OpName(cases[i].op) << " of " << ElementTypeName(type));
-    // The definition of atan2 cancels, so its error is absolute. With a first operand of 0 it lands
-    // on the logarithm's branch cut, where rounding picks the sign of pi.
-    for (int64_t at = 0; cases[i].op == Op::kAtan2 && at < count; ++at) {
-      for (Literal* result : {&(*expected)[i], &(*actual)[i]}) {
-        result->SetComplex(
-            at, {std::abs(result->GetComplex(at).real()), result->GetComplex(at).imag()});
+    // The definition of atan2 cancels, so its error is absolute. It also lands on the logarithm's
+    // branch cut, where rounding picks the sign of pi.
+    for (Literal* result : {&(*expected)[i], &(*actual)[i]}) {
+      for (int64_t at = 0; cases[i].op == Op::kAtan2 && at < result->size(); ++at) {
+        const std::complex<double> z = result->GetComplex(at);
+        if (z.real() < 1e-5 - std::numbers::pi) result->SetComplex(at, z + 2 * std::numbers::pi);
       }
     }
     const double bound = type == kC64 ? 1e-5 : 1e-13;
     const Tolerance tolerance = {.absolute = cases[i].op == Op::kAtan2 ? 1000 * bound : bound / 10,
                                  .relative = bound};
-    CHECK(DescribeMismatch({&(*expected)[i], 1}, {&(*actual)[i], 1}, tolerance).value_or("") == "");
+    CHECK(DescribeMismatch({&(*expected)[i], 1}, {&(*actual)[i], 1}, tolerance).value_or("none") ==
+          "none");
   }
 }
 

@@ -208,6 +208,7 @@ absl::StatusOr<Cost> CheckKernel(const KernelPlan& kernel) {
 
 absl::Status CheckDataFlow(const FusionPlan& plan) {
   std::vector<bool> written;
+  written.reserve(plan.buffers.size());
   for (const PlanBuffer& buffer : plan.buffers) {
     written.push_back(buffer.kind == PlanBuffer::Kind::kOperand ||
                       buffer.kind == PlanBuffer::Kind::kConstant || buffer.starts_as >= 0 ||

@@ -1,7 +1,7 @@
 #include "xla_passes/planner/compilable.h"
 
 #include <algorithm>
-#include <cstdlib>
+#include <deque>
 #include <string>
 #include <utility>
 #include <vector>
@@ -132,7 +132,7 @@ std::string Obstacle(const Instruction& instruction, bool in_combiner) {
 absl::Status CheckCompilable(const Instruction& fusion) {
   std::vector<std::string> problems;
   // Each with whether it is applied to scalars.
-  std::vector<std::pair<const Computation*, bool>> pending;
+  std::deque<std::pair<const Computation*, bool>> pending;
   absl::flat_hash_set<std::pair<const Computation*, bool>> seen;
   const auto visit = [&](const Instruction& instruction, bool in_combiner) {
     if (const std::string obstacle = Obstacle(instruction, in_combiner); !obstacle.empty()) {
@@ -157,8 +157,9 @@ absl::Status CheckCompilable(const Instruction& fusion) {
               .message());
     }
   }
-  for (size_t i = 0; i < pending.size(); ++i) {
-    const auto [computation, in_combiner] = pending[i];
+  while (!pending.empty()) {
+    const auto [computation, in_combiner] = pending.front();
+    pending.pop_front();
     for (const Instruction* instruction : computation->instructions()) {
       visit(*instruction, in_combiner);
     }

@@ -36,7 +36,7 @@ bool IsHero(const Instruction& instruction) {
 }  // namespace
 
 const Instruction& ProducerOf(const Instruction& array) {
-  return array.op() == Op::kGetTupleElement ? *array.operand(0) : array;
+  return *(array.op() == Op::kGetTupleElement ? array.operand(0) : &array);
 }
 
 const Shape& ArrayShapeOf(const Instruction& producer) {

@@ -8,6 +8,7 @@
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
 #include "support/arithmetic.h"
+#include "xla_passes/plan/overwriting.h"
 
 namespace hlokit {
 namespace {
@@ -133,47 +134,6 @@ int ArgumentOf(const KernelPlan& kernel, int buffer) {
   return found == kernel.arguments.end() ? -1 : static_cast<int>(found - kernel.arguments.begin());
 }
 
-// Whether the thread that makes `load` stores to all of its elements afterwards, in argument `to`.
-bool IsOverwrittenLater(const Body& body, NodeId load_id, int to) {
-  const Node& load = body.nodes[load_id];
-  return std::ranges::any_of(std::span(body.nodes).subspan(load_id), [&](const Node& store) {
-    return store.kind == NodeKind::kStore && store.ref == to &&
-           store.operands[0] == load.operands[0] && store.value <= load.value &&
-           load.value + load.lanes <= store.value + store.lanes;
-  });
-}
-
-// Points the loads of argument `from` at argument `to`, if each thread loads only what it replaces.
-bool RedirectLoads(KernelPlan& kernel, int from, int to) {
-  std::vector<Node*> loads;
-  for (Body* body : BodiesOf(kernel)) {
-    for (NodeId id = 0; id < std::ssize(body->nodes); ++id) {
-      Node& node = body->nodes[id];
-      if (node.kind != NodeKind::kLoad || node.ref != from) continue;
-      // Neighbours of a packed element share its byte.
-      if (kernel.arguments[to].storage_bits < 8 || !IsOverwrittenLater(*body, id, to)) return false;
-      loads.push_back(&node);
-    }
-  }
-  for (Node* load : loads) load->ref = to;
-  return true;
-}
-
-// Needs: nothing refers to the argument.
-void RemoveArgument(KernelPlan& kernel, int number) {
-  kernel.arguments.erase(kernel.arguments.begin() + number);
-  const auto renumber = [&](int& reference) { reference -= reference > number ? 1 : 0; };
-  for (Body* body : BodiesOf(kernel)) {
-    for (Node& node : body->nodes) {
-      if (node.kind == NodeKind::kLoad || node.kind == NodeKind::kStore) renumber(node.ref);
-    }
-  }
-  for (Part& part : kernel.parts) {
-    for (int* target : TargetsOf(part.schedule)) renumber(*target);
-  }
-  ListFunctionArguments(kernel);
-}
-
 }  // namespace
 
 std::vector<int> FunctionsUsed(std::span<const Part> parts, const std::vector<Body>& functions) {
@@ -231,8 +191,9 @@ void AllowUpdatesInPlace(FusionPlan& plan) {
       buffer.in_place = true;
     } else if (std::none_of(writer + 1, plan.kernels.end(), uses(buffer.starts_as))) {
       const int from = ArgumentOf(*writer, buffer.starts_as);
-      buffer.in_place = from < 0 || RedirectLoads(*writer, from, ArgumentOf(*writer, number));
-      if (buffer.in_place && from >= 0) RemoveArgument(*writer, from);
+      const int to = ArgumentOf(*writer, number);
+      buffer.in_place = from < 0 || CanOverwrite(*writer, from, to);
+      if (buffer.in_place && from >= 0) Overwrite(*writer, from, to);
     }
   }
 }

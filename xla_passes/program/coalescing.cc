@@ -4,15 +4,18 @@
 #include <iterator>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "xla_passes/plan/overwriting.h"
 #include "xla_passes/program/liveness.h"
 
 namespace hlokit {
 namespace {
 
 using Step = ProgramStep::Kind;
+using Use = KernelArgument::Use;
 
 // Disjoint intervals, from first moment to last.
 using Moments = std::map<int, int>;
@@ -22,6 +25,22 @@ bool Meet(const Moments& few, const Moments& many) {
     const auto after = many.upper_bound(interval.second);
     return after != many.begin() && std::prev(after)->second >= interval.first;
   });
+}
+
+// The only step during which both are live, if there is one and they are live all through it.
+std::optional<int> OnlyCommonStep(const Moments& few, const Moments& many) {
+  std::optional<int> step;
+  for (const auto [first, last] : few) {
+    for (auto other = many.upper_bound(last);
+         other != many.begin() && (--other)->second >= first;) {
+      const int begin = std::max(first, other->first);
+      const bool is_one_step =
+          begin == ReadMoment(StepOf(begin)) && std::min(last, other->second) == begin + 1;
+      if (step || !is_one_step) return std::nullopt;
+      step = StepOf(begin);
+    }
+  }
+  return step;
 }
 
 // Joins neighbours, so that a long chain of updates stays one interval.
@@ -73,6 +92,18 @@ class BufferSets {
     leader_[a] = b;
   }
 
+  // If `dying` is last needed in step `step`, and `born` first, lets the one end halfway through it
+  // and the other begin there. Needs: both are live all through the step.
+  bool HandOver(int dying, int born, int step) {
+    const auto last = std::prev(moments_[dying].upper_bound(ReadMoment(step)));
+    const auto first = moments_[born].find(ReadMoment(step));
+    if (last->second != WriteMoment(step) || first == moments_[born].end()) return false;
+    last->second = ReadMoment(step);
+    moments_[born].emplace(WriteMoment(step), first->second);
+    moments_[born].erase(first);
+    return true;
+  }
+
  private:
   // A set is a result if any member is, and otherwise goes by its oldest member's name.
   std::pair<bool, int> Precedence(int buffer) const {
@@ -99,6 +130,41 @@ std::vector<const ProgramStep*> CopiesInnermostFirst(const Program& program) {
   return copies;
 }
 
+// The argument of a launch that is in the set, or -1 unless there is exactly one.
+int OnlyArgumentIn(BufferSets& sets, int set, const ProgramStep& launch) {
+  const auto is_member = [&](const BufferUse& use) { return sets.Leader(use.buffer) == set; };
+  if (std::ranges::count_if(launch.uses, is_member) != 1) return -1;
+  return static_cast<int>(std::ranges::find_if(launch.uses, is_member) - launch.uses.begin());
+}
+
+// The two buffers of a copy may meet only in a kernel that computes the one from the other, as in
+// `state = state + 1`. If that kernel can write over what it reads, they can be one after all.
+void MergeByOverwriting(Program& program, BufferSets& sets, const ProgramStep& copy,
+                        const std::vector<int>& launches_of_plan) {
+  const int born = sets.Leader(copy.uses[0].buffer);
+  const int dying = sets.Leader(copy.uses[1].buffer);
+  if (born == dying) return;
+  const bool born_has_fewer = sets.moments(born).size() < sets.moments(dying).size();
+  const std::optional<int> step = OnlyCommonStep(sets.moments(born_has_fewer ? born : dying),
+                                                 sets.moments(born_has_fewer ? dying : born));
+  if (!step || program.steps[*step].kind != Step::kLaunch) return;
+
+  ProgramStep& launch = program.steps[*step];
+  FusionPlan& plan = program.plans[launch.plan];
+  // A plan that serves several calls must stay as it is for the others.
+  if (launches_of_plan[launch.plan] != std::ssize(plan.kernels)) return;
+  const int from = OnlyArgumentIn(sets, dying, launch);
+  const int to = OnlyArgumentIn(sets, born, launch);
+  if (from < 0 || to < 0 || launch.uses[from].use != Use::kRead ||
+      launch.uses[to].use != Use::kWrite)
+    return;
+  KernelPlan& kernel = plan.kernels[launch.kernel];
+  if (!CanOverwrite(kernel, from, to) || !sets.HandOver(dying, born, *step)) return;
+  Overwrite(kernel, from, to);
+  launch.uses[to].use = Use::kUpdate;
+  sets.MergeUnlessTheyMeet(born, dying);
+}
+
 bool IsNeedlessCopy(const ProgramStep& step) {
   return step.kind == Step::kCopy && step.uses[0].buffer == step.uses[1].buffer;
 }
@@ -123,8 +189,13 @@ void SetLifetime(VirtualBuffer& buffer, const Moments& moments,
 
 void CoalesceCopies(Program& program) {
   BufferSets sets(program);
+  std::vector<int> launches_of_plan(program.plans.size());
+  for (const ProgramStep& step : program.steps) {
+    if (step.kind == Step::kLaunch) ++launches_of_plan[step.plan];
+  }
   for (const ProgramStep* copy : CopiesInnermostFirst(program)) {
     sets.MergeUnlessTheyMeet(copy->uses[0].buffer, copy->uses[1].buffer);
+    MergeByOverwriting(program, sets, *copy, launches_of_plan);
   }
 
   std::vector<int> kept_before = {0};

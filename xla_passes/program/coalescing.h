@@ -11,6 +11,7 @@ namespace hlokit {
 //
 //   loop {  copy state -> t;  update t;  copy t -> state  }    =>    loop {  update state  }
 //
+// A copy also goes if its buffers meet only in a kernel that can write the one over the other.
 // Copies in inner loops go first. Needs: what ComputeLiveness needs. Cost: O(n log^2 n).
 void CoalesceCopies(Program& program);
 

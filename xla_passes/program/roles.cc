@@ -10,8 +10,9 @@ namespace hlokit {
 namespace {
 
 constexpr std::string_view kLibraryPrefixes[] = {
-    "__cub",  "__cudnn", "__cusolver", "__gpu$",   "__triton",        "cu_",
-    "cublas", "cudnn",   "cusolver",   "cusparse", "xla.gpu.ext.cub",
+    "__cub$",   "__cublas",    "__cudnn",      "__cusolver",      "__gpu$",
+    "__triton", "cu_cholesky", "cu_lu_pivots", "cu_threefry",     "cublas",
+    "cudnn",    "cusolver",    "cusparse",     "xla.gpu.ext.cub",
 };
 
 Role RoleOfCollective(const Instruction& collective) {
@@ -21,6 +22,7 @@ Role RoleOfCollective(const Instruction& collective) {
 
 Role RoleOfCustomCall(const Instruction& call) {
   if (IsAnnotation(call)) return Role::kForward;
+  if (IsAllocation(call)) return Role::kZero;
   const std::string_view target = call.text(Attr::kCustomCallTarget);
   const auto is_prefix = [target](std::string_view prefix) { return target.starts_with(prefix); };
   return std::ranges::any_of(kLibraryPrefixes, is_prefix) ? Role::kLibraryCall : Role::kKernels;

@@ -35,8 +35,11 @@ void CheckPrintsStably(const Module& module) {
 
 TEST_CASE("old and new spellings give the same instruction") {
   constexpr std::string_view kSpellings[] = {
-      "HloModule m\nENTRY %e (x: f32[2]) -> f32[2] {\n %x = f32[2]{0} parameter(0)\n ROOT %y = "
-      "f32[2]{0} add(f32[2]{0} %x, /*index=1*/f32[2]{0} %x)\n} // e",
+      R"(HloModule m
+      ENTRY %e (x: f32[2]) -> f32[2] {
+        %x = f32[2]{0} parameter(0)
+        ROOT %y = f32[2]{0} add(f32[2]{0} %x, /*index=1*/f32[2]{0} %x)
+      } // e)",
       "e { x = f32[2] parameter(0) y = add(x, x) }",
       "\xEF\xBB\xBF// RUN: {\r\ne {\r\n x = f32[2] {0} parameter(0)\r\n ROOT y = f32[2] "
       "add(x,x)\r\n}",

@@ -25,8 +25,8 @@ std::unique_ptr<Module> Split(std::string_view text, const PlanOptions& options,
   const bool did_change = *SplitFusions(*module, options, remarks);
   if (changed != nullptr) *changed = did_change;
   std::unique_ptr<Module> split = ParseOrFail(PrintModule(*module));
-  CHECK(DescribeMismatch(before, *Interpret(*split, arguments), Tolerance::Exact()).value_or("") ==
-        "");
+  CHECK(DescribeMismatch(before, *Interpret(*split, arguments), Tolerance::Exact())
+            .value_or("none") == "none");
   return split;
 }
 
