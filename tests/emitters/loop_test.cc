@@ -175,6 +175,16 @@ TEST_CASE("A bitcast may change the type, the width and the layout at once") {
   CheckKernels(Substitute("body { a = $0 parameter(0)  ROOT b = $1 bitcast(a) }", from, to));
 }
 
+TEST_CASE("A map that only returns its operand still has a layout of its own") {
+  CheckKernels(R"(
+    same { ROOT x = s32[] parameter(0) }
+    body {
+      columns = s32[3,4]{0,1} parameter(0)
+      rows = s32[3,4]{1,0} map(columns), dimensions={0,1}, to_apply=same
+      ROOT flat = s32[12] bitcast(rows)
+    })");
+}
+
 TEST_CASE("Calls, maps and tuples inside a fusion are looked through") {
   const Compilation compilation = CheckKernels(R"(
     affine { x = s32[] parameter(0)  y = s32[] parameter(1)  three = s32[] constant(3)

@@ -56,6 +56,17 @@ TEST_CASE("Every kind of number is summed, in small tiles and large") {
                              {.tolerance = {1e-5, 1e-5}})));
 }
 
+TEST_CASE("Only the sum of a product of floats becomes an integer") {
+  const auto results = RunChecked(CompileOrFail(R"(body {
+    a = f32[2] constant({1.5, 1.5})
+    ROOT c = s32[] dot(a, a), lhs_contracting_dims={0}, rhs_contracting_dims={0}
+  })")
+                                      .executable,
+                                  {});
+  REQUIRE(results.ok());
+  CHECK((*results)[0].GetInteger(0) == 4);
+}
+
 TEST_CASE("Convolutions are products too") {
   const auto [input, kernel, result, attributes,
               is_tiled] = GENERATE(table<std::string, std::string, std::string, std::string, bool>({

@@ -88,6 +88,7 @@ class Walk {
     if (node.kind == NodeKind::kCall) {
       const Cost callee = functions_[node.ref];
       HLOKIT_RETURN_IF_ERROR(Require(callee.code > 0, "a function calls an earlier one"));
+      code_ += static_cast<double>(kernel_.functions[node.ref].arguments.size());
       if (kernel_.expand_calls) code_ += callee.code;
       return runs * callee.work;
     }

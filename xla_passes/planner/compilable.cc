@@ -33,6 +33,9 @@ bool FitsCombiner(const Instruction& instruction) {
     case Op::kOptBarrier:
     case Op::kParameter:
     case Op::kReshape:
+    case Op::kReverse:
+    case Op::kSlice:
+    case Op::kTranspose:
     case Op::kTuple:
       return true;
     default:

@@ -81,7 +81,9 @@ void DemandTracker::Expand(const Instruction& producer, const Demand& demand) {
   const double count = demand.count / static_cast<double>(branches ? reads.size() : 1);
   for (Read& read : reads) {
     const int read_loop = LoopOf(read.index);
-    const bool stays = read_loop == loop && !has_steps;
+    // A loop does not sink into a branch, so an arm that has one runs whichever arm is taken.
+    const bool stays =
+        read_loop == loop && !has_steps && !(branches && graph_.LoopDepth(*read.operand) > 0);
     const double read_count = stays ? count : CountIn(demand.body, read_loop) * demand.copies;
     Add(*read.operand,
         {demand.stage, demand.body, std::move(read.index), read_count, demand.copies});

@@ -122,6 +122,12 @@ class Flattener {
         value = InLayoutOf(*instruction, arguments[instruction->parameter_number()], to);
         continue;
       }
+      // Without copying the whole tuple, which may be wide.
+      if (instruction->op() == Op::kGetTupleElement) {
+        value = InLayoutOf(*instruction,
+                           Element(*instruction, values[instruction->operand(0)->index()]), to);
+        continue;
+      }
       operands.clear();
       for (const Instruction* operand : instruction->operands()) {
         operands.push_back(values[operand->index()]);
@@ -148,17 +154,17 @@ class Flattener {
     Leaves all;
     for (const Leaves& operand : operands) all.insert(all.end(), operand.begin(), operand.end());
     switch (original.op()) {
+      case Op::kGetTupleElement:
+        return InLayoutOf(original, Element(original, all), to);
       case Op::kTuple:
       case Op::kOptBarrier:
         return InLayoutOf(original, all, to);
-      case Op::kGetTupleElement:
-        return InLayoutOf(original, Element(original, all), to);
-      case Op::kMap:
-        if (to.each == nullptr) to.each = &original.shape();
-        return Inline(original, operands, to);
       case Op::kCall:
-      case Op::kFusion: {
-        HLOKIT_ASSIGN_OR_RETURN(const Leaves results, Inline(original, operands, to));
+      case Op::kFusion:
+      case Op::kMap: {
+        Destination inside = to;
+        if (original.op() == Op::kMap && to.each == nullptr) inside.each = &original.shape();
+        HLOKIT_ASSIGN_OR_RETURN(const Leaves results, Inline(original, operands, inside));
         return InLayoutOf(original, results, to);
       }
       case Op::kConstant:
@@ -168,6 +174,9 @@ class Flattener {
         [[fallthrough]];
       case Op::kBroadcast:
       case Op::kReshape:
+      case Op::kReverse:
+      case Op::kSlice:
+      case Op::kTranspose:
         if (to.each != nullptr) return all;
         break;
       case Op::kBitcast:
@@ -184,12 +193,15 @@ class Flattener {
     return Clone(original, all, to);
   }
 
-  static Leaves Element(const Instruction& get, const Leaves& tuple) {
-    int first = 0;
-    for (int64_t i = 0; i < get.integer(Attr::kIndex); ++i) {
-      first += get.operand(0)->shape().elements()[i].leaf_count();
+  Leaves Element(const Instruction& get, const Leaves& tuple) {
+    std::vector<int>& starts = element_starts_[get.operand(0)];
+    if (starts.empty()) {
+      starts.push_back(0);
+      for (const Shape& element : get.operand(0)->shape().elements())
+        starts.push_back(starts.back() + element.leaf_count());
     }
-    return {tuple.begin() + first, tuple.begin() + first + get.shape().leaf_count()};
+    const int64_t i = get.integer(Attr::kIndex);
+    return {tuple.begin() + starts[i], tuple.begin() + starts[i + 1]};
   }
 
   static Leaves Constant(const Instruction& original, Destination to) {
@@ -249,6 +261,8 @@ class Flattener {
 
   Module& module_;
   absl::flat_hash_map<const Computation*, Computation*> combiners_;
+  // Where each element of a tuple begins among its leaves.
+  absl::flat_hash_map<const Instruction*, std::vector<int>> element_starts_;
   int64_t visited_ = 0;
 };
 

@@ -71,11 +71,13 @@ bool KeepsOffsets(const Instruction& user, const Instruction& operand) {
 }
 
 ElementType AccumulatorType(const Instruction& product) {
-  const ElementType type = product.shape().type();
-  if (!IsFloat(type)) return type;
-  const auto is_f64 = [](const Instruction* i) { return i->shape().type() == ElementType::kF64; };
-  return is_f64(&product) || std::ranges::any_of(product.operands(), is_f64) ? ElementType::kF64
-                                                                             : ElementType::kF32;
+  using enum ElementType;
+  const ElementType types[] = {product.shape().type(), product.operand(0)->shape().type(),
+                               product.operand(1)->shape().type()};
+  const bool is_double = std::ranges::count(types, kF64, ComponentType) > 0;
+  if (std::ranges::any_of(types, IsComplex)) return is_double ? kC128 : kC64;
+  if (std::ranges::any_of(types, IsFloat)) return is_double ? kF64 : kF32;
+  return types[0];
 }
 
 FusionGraph::FusionGraph(Module& flat, std::span<const Instruction* const> stored)
@@ -103,9 +105,12 @@ void FusionGraph::Analyze(const Instruction& instruction) {
   Facts& own = facts_[instruction.index()];
   own.only_moves = IsLeaf(instruction) || IsStaticMove(instruction.op());
   own.must_be_stored = IsWholeArrayOp(instruction);
+  if (instruction.op() == Op::kParameter)
+    own.parameters = uint64_t{1} << instruction.parameter_number() % 64;
   if (IsHero(instruction)) own.hero = &instruction;
   for (const Instruction* operand : instruction.operands()) {
     const Facts& other = facts(*operand);
+    own.parameters |= other.parameters;
     own.only_moves &= other.only_moves;
     own.tree_size = std::min(own.tree_size + other.tree_size, kLargeTree);
     if (other.loop_depth > own.loop_depth || own.last_reduce == nullptr) {

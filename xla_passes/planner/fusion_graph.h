@@ -1,6 +1,7 @@
 #ifndef HLOKIT_XLA_PASSES_PLANNER_FUSION_GRAPH_H_
 #define HLOKIT_XLA_PASSES_PLANNER_FUSION_GRAPH_H_
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -51,6 +52,12 @@ class FusionGraph {
   int TreeSize(const Instruction& instruction) const { return facts(instruction).tree_size; }
   static constexpr int kLargeTree = 1 << 20;
 
+  // How many parameters it depends on: exact in a fusion of up to 64, and otherwise at least so
+  // many.
+  int ParameterCount(const Instruction& instruction) const {
+    return std::popcount(facts(instruction).parameters);
+  }
+
   // The most ops with steps on any path that ends here. Two of equal depth are independent.
   int LoopDepth(const Instruction& instruction) const { return facts(instruction).loop_depth; }
   // How an op with steps folds them.
@@ -68,6 +75,7 @@ class FusionGraph {
     absl::InlinedVector<const Instruction*, 1> arrays;
     const Instruction* hero = nullptr;
     const Instruction* last_reduce = nullptr;
+    uint64_t parameters = 0;
     int result_leaf = -1;
     int tree_size = 1;
     int loop_depth = 0;

@@ -21,6 +21,8 @@ constexpr size_t kMaxIndexTerms = 48;
 
 // A call costs about as much as a subgraph of this size.
 constexpr int kMinCallSize = 24;
+// Each call passes a pointer to every array that the function needs.
+constexpr int kMaxCallArrays = 16;
 // Copies of one subgraph that add up to this much code slow ptxas more than calls slow the kernel.
 constexpr double kHugeCopies = 20000;
 
@@ -91,9 +93,7 @@ class Inliner {
       } else {
         Visit(*producer);
       }
-      if (spending_.mode == Mode::kUpFront && is_bounded() && !Cost().FitsIn(Balance(0))) {
-        return std::nullopt;
-      }
+      if (HasRunOut()) return std::nullopt;
     }
     return std::move(decisions_);
   }
@@ -107,6 +107,10 @@ class Inliner {
     if (spending_.mode == Mode::kUpFront) stage = 0;
     if (static_cast<size_t>(stage) >= balances_.size()) balances_.resize(stage + 1);
     return balances_[stage];
+  }
+
+  bool HasRunOut() {
+    return spending_.mode == Mode::kUpFront && is_bounded() && !Cost().FitsIn(Balance(0));
   }
 
   void Visit(const Instruction& producer) {
@@ -214,7 +218,9 @@ class Inliner {
     const bool up_front = spending_.mode == Mode::kUpFront;
     const Cost share = subgraph.unfused * factors_ * (1.0 / static_cast<double>(bills.size()));
     const bool callable = bills.size() == 1 && bills[0].copies > 1 && !for_xla() &&
-                          subgraph.size >= kMinCallSize && subgraph.root->shape().is_array();
+                          subgraph.size >= kMinCallSize &&
+                          graph_.ParameterCount(*subgraph.root) <= kMaxCallArrays &&
+                          subgraph.root->shape().is_array();
     Verdict verdict = {.reason = "within budget"};
     for (const Bill& bill : std::views::reverse(bills)) {
       const Cost balance = Balance(bill.stage);
@@ -256,6 +262,7 @@ class Inliner {
         Balance(bill.stage) += alone.unfused * factors_ * (1.0 / static_cast<double>(bills.size()));
       }
       Balance(bill.stage) -= PriceOf(alone, bill);
+      if (HasRunOut()) return;
       for (const Demand& demand : bill.demands) tracker_.Expand(producer, demand);
     }
     Decision& decision = decisions_.of[producer.index()];

@@ -118,14 +118,9 @@ void NumberArguments(KernelPlan& kernel, const FusionPlan& plan) {
 
 void ListFunctionArguments(KernelPlan& kernel) {
   for (Function& function : std::views::reverse(kernel.functions)) {
-    absl::btree_set<int> arguments;
-    for (const Node& node : function.body.nodes) {
-      if (node.kind == NodeKind::kLoad) arguments.insert(node.ref);
-      if (node.kind != NodeKind::kCall) continue;
-      const std::vector<int>& inherited = kernel.functions[node.ref].arguments;
-      arguments.insert(inherited.begin(), inherited.end());
-    }
-    function.arguments.assign(arguments.begin(), arguments.end());
+    function.arguments = ArraysLoaded(function.body, [&](int callee) -> const auto& {
+      return kernel.functions[callee].arguments;
+    });
   }
 }
 
@@ -152,6 +147,17 @@ std::vector<int> FunctionsUsed(std::span<const Part> parts, const std::vector<Bo
     }
   }
   return {used.begin(), used.end()};
+}
+
+std::vector<int> ArraysLoaded(const Body& body,
+                              absl::FunctionRef<const std::vector<int>&(int)> of_callee) {
+  absl::btree_set<int> arrays;
+  for (const Node& node : body.nodes) {
+    if (node.kind == NodeKind::kLoad) arrays.insert(node.ref);
+    if (node.kind == NodeKind::kCall)
+      arrays.insert(of_callee(node.ref).begin(), of_callee(node.ref).end());
+  }
+  return {arrays.begin(), arrays.end()};
 }
 
 KernelPlan AssembleKernel(std::vector<Part> parts, const std::vector<Body>& functions,

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "xla_passes/plan/fusion_plan.h"
 
 namespace hlokit {
@@ -11,6 +12,10 @@ namespace hlokit {
 // The functions that the parts call, directly or not, as ascending instruction indices.
 // `functions` is by instruction index.
 std::vector<int> FunctionsUsed(std::span<const Part> parts, const std::vector<Body>& functions);
+
+// The `ref`s of the loads of a body and of those that it calls, ascending.
+std::vector<int> ArraysLoaded(const Body& body,
+                              absl::FunctionRef<const std::vector<int>&(int callee)> of_callee);
 
 // Makes one launch of `parts`: picks the block size, gives each part its blocks, adds the
 // functions, and renumbers buffers and functions so that the kernel stands on its own.

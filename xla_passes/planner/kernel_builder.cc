@@ -163,6 +163,7 @@ class KernelBuilder {
 
   // Callees come first, so that their cost is known.
   void BuildFunctions() {
+    absl::flat_hash_map<int, std::vector<int>> arrays;
     for (const Instruction* producer : graph_.producers()) {
       if (decisions_[*producer].fate != Fate::kCall) continue;
       functions_.resize(graph_.body().size());
@@ -174,7 +175,11 @@ class KernelBuilder {
       const NodeId result = builder.Element(*producer, IndexAt(offset, producer->shape()));
       const Body& body = functions_[producer->index()] = std::move(builder).Finish({result});
       const Cost cost = CostOfOneRun(body, calls_);
-      calls_[producer->index()] = {expands_calls() ? cost.code : 0, cost.work};
+      std::vector<int> own =
+          ArraysLoaded(body, [&](int callee) -> const auto& { return arrays.at(callee); });
+      const auto pointers = static_cast<double>(own.size());
+      arrays[producer->index()] = std::move(own);
+      calls_[producer->index()] = {pointers + (expands_calls() ? cost.code : 0), cost.work};
       function_code_[producer->index()] = expands_calls() ? 0 : cost.code;
     }
   }

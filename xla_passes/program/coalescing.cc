@@ -31,8 +31,8 @@ bool Meet(const Moments& few, const Moments& many) {
 std::optional<int> OnlyCommonStep(const Moments& few, const Moments& many) {
   std::optional<int> step;
   for (const auto [first, last] : few) {
-    for (auto other = many.upper_bound(last);
-         other != many.begin() && (--other)->second >= first;) {
+    for (auto other = std::make_reverse_iterator(many.upper_bound(last));
+         other != many.rend() && other->second >= first; ++other) {
       const int begin = std::max(first, other->first);
       const bool is_one_step =
           begin == ReadMoment(StepOf(begin)) && std::min(last, other->second) == begin + 1;

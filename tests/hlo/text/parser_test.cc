@@ -41,11 +41,10 @@ TEST_CASE("old and new spellings give the same instruction") {
         ROOT %y = f32[2]{0} add(f32[2]{0} %x, /*index=1*/f32[2]{0} %x)
       } // e)",
       "e { x = f32[2] parameter(0) y = add(x, x) }",
-      "\xEF\xBB\xBF// RUN: {\r\ne {\r\n x = f32[2] {0} parameter(0)\r\n ROOT y = f32[2] "
-      "add(x,x)\r\n}",
+      "\xEF\xBB\xBF// RUN: {\r\ne {\r\n x = f32[2] {0} parameter(0)\r\n ROOT y = add(x,x)\r\n}",
       "%y = f32[2]{0} add(f32[2]{0} %x, f32[2]{0} %x)",
-      "I0521 12:04:45.883483 1509 a.cc:1] Compiling: HloModule m\n2024-05-21 12:04:45.883483: I "
-      "b.cc:2] e { x = f32[2] parameter(0) y = add(x, x) }",
+      R"(I0521 12:04:45.883483 1509 a.cc:1] Compiling: HloModule m
+2024-05-21 12:04:45.883483: I b.cc:2] e { x = f32[2] parameter(0) y = add(x, x) })",
   };
   for (const std::string_view text : kSpellings) {
     CHECK(PrintInstruction(*ParseOrFail(text)->entry()->root()) == "%y = f32[2]{0} add(%x, %x)");

@@ -65,6 +65,28 @@ TEST_CASE("A subgraph is inlined while the code budget lasts, and then called") 
   CHECK(many.cost.code < 500);
 }
 
+TEST_CASE("A subgraph that needs many arrays is cut, since each call would pass them all") {
+  const FusionPlan plan = PlanOrFail(StrCat(
+      "body {\n x0 = f32[100000] parameter(0)\n sum0 = f32[8] parameter(101)\n",
+      Repeat(100, "p$1 = f32[100000] parameter($1)  x$1 = f32[100000] add(x$0, p$1)"),
+      Repeat(100, "s$1 = f32[8] slice(x100), slice={[$10:$18]}  sum$1 = f32[8] add(sum$0, s$1)"),
+      "}"));
+  CHECK(Subjects(plan, "cut") == Names{"x100"});
+}
+
+TEST_CASE("Reductions under a wide concatenate are cut, and what follows stays fused") {
+  const FusionPlan plan = PlanOrFail(
+      StrCat("add { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT r = f32[] add(a, b) }\n",
+             "body {\n zero = f32[] constant(0)\n",
+             Repeat(32,
+                    "p$1 = f32[16,500] parameter($0)  r$1 = f32[16] reduce(p$1, zero), "
+                    "dimensions={1}, to_apply=add"),
+             "all = f32[512] concatenate(", Repeat(31, "r$1,"),
+             "r32), dimensions={0}\n x0 = f32[512] reverse(all), dimensions={0}\n",
+             Repeat(50, "x$1 = f32[512] tanh(x$0)"), "}"));
+  CHECK(plan.kernels.size() == 2);
+}
+
 TEST_CASE("Work repeated under a broadcast is cut before the broadcast, and the remark says why") {
   const auto text = [](int length) {
     return StrCat("body {\n x0 = f32[1000] parameter(0)\n",
