@@ -54,8 +54,9 @@ void AddTargetFlags(FlagSet& set, CommonFlags& flags) {
           [&flags](std::string_view text) {
             int sm = 0;
             // Code for sm_90 runs on sm_90a, which only adds instructions.
-            if (absl::SimpleAtoi(absl::StripSuffix(absl::StripPrefix(text, "sm_"), "a"), &sm))
+            if (absl::SimpleAtoi(absl::StripSuffix(absl::StripPrefix(text, "sm_"), "a"), &sm)) {
               return SetArch(sm, flags);
+            }
             return absl::InvalidArgumentError("expected a target such as sm_80");
           });
   set.Add("xla_gpu_target_config_filename", "FILE",

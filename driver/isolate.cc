@@ -35,8 +35,9 @@ Value Join(std::span<const Value> values) {
 std::vector<const Instruction*> LastUsers(const Computation& computation) {
   std::vector<const Instruction*> users(computation.size());
   for (const Instruction* instruction : computation.instructions()) {
-    for (const Instruction* operand : instruction->operands())
+    for (const Instruction* operand : instruction->operands()) {
       users[operand->index()] = instruction;
+    }
   }
   users[computation.root()->index()] = nullptr;
   return users;

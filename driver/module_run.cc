@@ -47,8 +47,9 @@ int64_t LargestValueBytes(const Module& module) {
   int64_t bytes = 0;
   for (const Computation* computation : module.computations()) {
     for (const Instruction* instruction : computation->instructions()) {
-      if (instruction->shape().is_array())
+      if (instruction->shape().is_array()) {
         bytes = std::max(bytes, LiteralBytes(instruction->shape()));
+      }
     }
   }
   return bytes;
@@ -185,13 +186,15 @@ absl::Status ModuleRun::RunIterations() {
       Lap("reference");
     }
     absl::Status verdict;
-    for (const auto& [source, expected] : answers)
+    for (const auto& [source, expected] : answers) {
       verdict.Update(Compare(source, expected, results));
+    }
     if (!answers.empty()) Lap("compare");
     if (is_new || !verdict.ok()) HLOKIT_RETURN_IF_ERROR(Isolate(arguments, verdict));
   }
-  for (const auto& answer : answers)
+  for (const auto& answer : answers) {
     PrintResult(absl::StrCat("  results match ", answer.first, "\n"));
+  }
   if (answers.empty()) PrintResult("  results were not compared\n");
   return absl::OkStatus();
 }

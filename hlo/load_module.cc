@@ -55,8 +55,9 @@ InputFormat GuessFormat(std::string_view bytes, std::string_view file) {
   // Every proto that we read starts with field 1, whose tag is a newline. Other tags soon follow.
   constexpr size_t kSampleSize = 4096;
   const auto is_tag = [](char c) { return c == '\x12' || c == '\x1a'; };
-  if (bytes.starts_with('\n') && std::ranges::any_of(bytes.substr(0, kSampleSize), is_tag))
+  if (bytes.starts_with('\n') && std::ranges::any_of(bytes.substr(0, kSampleSize), is_tag)) {
     return InputFormat::kBinaryProto;
+  }
   if (StartsWithField(bytes)) return InputFormat::kTextProto;
   if (Lexer(bytes).TryWord("HloModule")) return InputFormat::kText;
   if (file.ends_with(".pb")) return InputFormat::kBinaryProto;

@@ -38,8 +38,9 @@ absl::StatusOr<std::string> Convert(std::string_view format_name, const std::str
   HLOKIT_ASSIGN_OR_RETURN(const LoadedModule loaded, LoadModule(path));
   for (const std::string& warning : loaded.warnings) std::cerr << "warning: " << warning << "\n";
   if (format == InputFormat::kBinaryProto) return WriteProto(*loaded.module);
-  if (format == InputFormat::kTextProto)
+  if (format == InputFormat::kTextProto) {
     return WriteProto(*loaded.module, {.encoding = ProtoEncoding::kText});
+  }
   return PrintModule(*loaded.module);
 }
 

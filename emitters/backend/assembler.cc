@@ -37,8 +37,9 @@ absl::StatusOr<std::string> Assemble(std::string_view ptx, int sm) {
   size_t size = 0;
   if (result == NVPTXCOMPILE_SUCCESS) result = nvPTXCompilerGetCompiledProgramSize(compiler, &size);
   std::string cubin(size, '\0');
-  if (result == NVPTXCOMPILE_SUCCESS)
+  if (result == NVPTXCOMPILE_SUCCESS) {
     result = nvPTXCompilerGetCompiledProgram(compiler, cubin.data());
+  }
   if (result != NVPTXCOMPILE_SUCCESS) return Failure(compiler, result);
   return cubin;
 }

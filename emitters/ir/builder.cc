@@ -58,8 +58,9 @@ Values Define(Builder& builder, std::string_view name, mlir::Type result,
   mlir::Block* entry = m.function.addEntryBlock(m.ops);
   m.ops.setInsertionPointToStart(entry);
   Values values;
-  for (size_t i = 0; i < types.size(); ++i)
+  for (size_t i = 0; i < types.size(); ++i) {
     values.push_back(Wrap(builder, entry->getArgument(i), types[i]));
+  }
   return values;
 }
 

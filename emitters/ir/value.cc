@@ -45,8 +45,9 @@ Value Component(Value z, int lane) {
 
 ElementType IntegerType(int bits, bool is_signed) {
   for (const ElementType type : ArrayElementTypes()) {
-    if (IsInteger(type) && BitWidth(type) == bits && IsSignedInteger(type) == is_signed)
+    if (IsInteger(type) && BitWidth(type) == bits && IsSignedInteger(type) == is_signed) {
       return type;
+    }
   }
   CHECK(false) << "no integer has " << bits << " bits";
 }
@@ -155,8 +156,9 @@ Value Bitcast(Value a, ElementType type) {
   if (a.type() == ElementType::kPred) return Bitcast(Cast(a, ElementType::kU8), type);
   if (type == ElementType::kPred) return NotEqual(AsUnsigned(a), 0);
   CHECK_EQ(BitWidth(a.type()), BitWidth(type));
-  if (Unwrap(a).getType() == a.builder().mlir().TypeOf(type))
+  if (Unwrap(a).getType() == a.builder().mlir().TypeOf(type)) {
     return Wrap(a.builder(), Unwrap(a), type);
+  }
   return EmitCast<llvm_ops::BitcastOp>(a, type);
 }
 

@@ -28,8 +28,9 @@ Value ClampToIndex(Value x, int64_t low, int64_t high, ElementType index_type) {
 
 Values SelectEach(Value condition, const Values& if_true, const Values& if_false) {
   Values chosen;
-  for (size_t i = 0; i < if_true.size(); ++i)
+  for (size_t i = 0; i < if_true.size(); ++i) {
     chosen.push_back(Select(condition, if_true[i], if_false[i]));
+  }
   return chosen;
 }
 
@@ -64,8 +65,9 @@ class BodyEmitter {
   void EmitRegion(int region) {
     int length = 0;
     for (const NodeId id : body_.regions[region].nodes) {
-      if (body_.nodes[id].kind != NodeKind::kMove && ++length % kMaxBlockLength == 0)
+      if (body_.nodes[id].kind != NodeKind::kMove && ++length % kMaxBlockLength == 0) {
         builder_.EndBlock();
+      }
       values_[id] = Emit(id, body_.nodes[id]);
     }
   }
@@ -151,8 +153,9 @@ class BodyEmitter {
 
   static Value EmitChoice(const Values& operands, ElementType type) {
     Value chosen = Convert(operands.back(), type);
-    for (size_t i = operands.size() - 1; i > 0; i -= 2)
+    for (size_t i = operands.size() - 1; i > 0; i -= 2) {
       chosen = Select(operands[i - 2], Convert(operands[i - 1], type), chosen);
+    }
     return chosen;
   }
 
@@ -172,8 +175,9 @@ class BodyEmitter {
   // In the types of the combiner's accumulators.
   Values AsAccumulators(const Reduction& reduction, std::span<const NodeId> ids) const {
     Values values = ValuesOf(ids);
-    for (size_t i = 0; i < values.size(); ++i)
+    for (size_t i = 0; i < values.size(); ++i) {
       values[i] = Convert(values[i], reduction.combiner->parameters()[i]->shape().type());
+    }
     return values;
   }
 
@@ -191,8 +195,9 @@ class BodyEmitter {
   // end, and each starts from its own first term.
   Values FoldIteration(const Loop& loop, const Reduction& reduction, const Values& accumulators,
                        Value counter) const {
-    if (!loop.cooperative || reduction.neutral_inits)
+    if (!loop.cooperative || reduction.neutral_inits) {
       return Fold(reduction, accumulators, reduction.terms);
+    }
     const Values own = Fold(reduction, AsAccumulators(reduction, reduction.terms[0].values),
                             std::span(reduction.terms).subspan(1));
     const Values combined = EmitCombiner(*reduction.combiner, accumulators, own);
@@ -230,23 +235,26 @@ class BodyEmitter {
       for (Values& own : each) std::ranges::generate(own, [&] { return *next++; });
     };
 
-    for (const Reduction& reduction : loop.reductions)
+    for (const Reduction& reduction : loop.reductions) {
       each.push_back(AsAccumulators(reduction, reduction.inits));
+    }
     const std::vector<Values> inits = each;
     split(Iterate(loop, joined(), [&](Value counter, Values& state) {
       counters_[number] = counter;
       EmitRegion(loop.region);
       split(state);
-      for (size_t i = 0; i < each.size(); ++i)
+      for (size_t i = 0; i < each.size(); ++i) {
         each[i] = FoldIteration(loop, loop.reductions[i], each[i], counter);
+      }
       state = joined();
     }));
     if (!loop.cooperative || each.empty()) return joined();
 
     inputs_.team->merge(loop.reductions, each);
     for (size_t i = 0; i < each.size(); ++i) {
-      if (!loop.reductions[i].neutral_inits)
+      if (!loop.reductions[i].neutral_inits) {
         each[i] = EmitCombiner(*loop.reductions[i].combiner, inits[i], each[i]);
+      }
     }
     return joined();
   }

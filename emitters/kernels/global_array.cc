@@ -46,9 +46,10 @@ Value FromLowBits(Value bits, ElementType type) {
 // The constant stays apart, so that it becomes the instruction's immediate.
 Value GlobalArray::AddressOf(Value offset, int64_t constant) const {
   Builder& builder = offset.builder();
-  if (is_packed())
+  if (is_packed()) {
     return builder.Advance(pointer_, Quotient(Sum(offset, constant), 8 / argument_.storage_bits),
                            1);
+  }
   const Value address = builder.Advance(pointer_, offset, ByteWidth(type()));
   return constant == 0 ? address
                        : builder.Advance(address, builder.Bits(kS64, constant), ByteWidth(type()));
@@ -60,8 +61,9 @@ Values GlobalArray::Load(Value offset, int64_t constant, int lanes) const {
   // The rest of the word may be changing under other threads' atomic stores.
   if (is_packed() && !is_constant) {
     Values elements;
-    for (int lane = 0; lane < lanes; ++lane)
+    for (int lane = 0; lane < lanes; ++lane) {
       elements.push_back(LoadAtomically(Sum(offset, constant + lane)));
+    }
     return elements;
   }
   const Value address = AddressOf(offset, constant);

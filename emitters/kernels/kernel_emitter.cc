@@ -47,12 +47,14 @@ void EmitParts(const Frame& frame) {
 void EmitKernel(Builder& builder, std::string_view name, const KernelPlan& kernel) {
   Frame frame = {builder, kernel, std::string(name),
                  std::vector<GlobalArray>(kernel.arguments.size())};
-  for (auto number = static_cast<int>(kernel.functions.size()); number-- > 0;)
+  for (auto number = static_cast<int>(kernel.functions.size()); number-- > 0;) {
     EmitFunction(frame, number);
+  }
   builder.AddKernel(name, static_cast<int>(kernel.arguments.size()), kernel.threads_per_block,
                     [&](std::span<const Value> pointers) {
-                      for (size_t i = 0; i < pointers.size(); ++i)
+                      for (size_t i = 0; i < pointers.size(); ++i) {
                         frame.arrays[i] = {pointers[i], kernel.arguments[i]};
+                      }
                       EmitParts(frame);
                     });
 }

@@ -91,8 +91,9 @@ class MatmulEmitter {
                               schedule_.type)};
       };
       Conjunction inside;
-      if (const int64_t lines = is_left ? schedule_.rows : schedule_.columns; lines % size_ != 0)
+      if (const int64_t lines = is_left ? schedule_.rows : schedule_.columns; lines % size_ != 0) {
         inside.Add(line < lines);
+      }
       if (schedule_.steps % kSteps != 0) inside.Add(step < schedule_.steps);
       const Values element =
           inside.is_true() ? compute() : builder_.IfElse(inside.value(), compute, [&] {

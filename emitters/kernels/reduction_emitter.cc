@@ -26,8 +26,9 @@ Value Shuffle(Value value, int mask) {
   }
   const Value bits = AsUnsigned(value);
   Value moved = Cast(builder.ShuffleXor(Cast(bits, kU32), mask), bits.type());
-  if (bits.type() == kU64)
+  if (bits.type() == kU64) {
     moved = moved | Cast(builder.ShuffleXor(Cast(bits >> 32, kU32), mask), kU64) << 32;
+  }
   return Bitcast(moved, value.type());
 }
 
@@ -51,8 +52,9 @@ class Merger {
     for (int step = 0; step < steps; ++step) {
       for (size_t i = 0; i < reductions.size(); ++i) {
         Values others;
-        for (const Value own : accumulators[i])
+        for (const Value own : accumulators[i]) {
           others.push_back(Shuffle(own, schedule_.adjacent_points << step));
+        }
         accumulators[i] = EmitCombiner(*reductions[i].combiner, accumulators[i], others);
       }
     }
@@ -88,8 +90,9 @@ class Merger {
 
     const int per_group = schedule_.warps() * columns;
     Value first = Remainder(lane, std::min(per_group, kWarpSize));
-    if (schedule_.warps() < warps_per_block_)
+    if (schedule_.warps() < warps_per_block_) {
       first = first + Quotient(warp, schedule_.warps()) * per_group;
+    }
     for (int read = 0; read < schedule_.shared_reads(); ++read) {
       const Value position = first + read * kWarpSize;
       for (size_t i = 0; i < reductions.size(); ++i) {

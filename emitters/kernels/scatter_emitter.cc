@@ -63,8 +63,9 @@ class ScatterEmitter {
       Update next = Compute(window, element);
       const Value joins = held.is_inside & next.is_inside & Equal(held.offsets[0], next.offsets[0]);
       const Values combined = EmitCombiner(combiner_, held.elements, next.elements);
-      for (size_t i = 0; i < combined.size(); ++i)
+      for (size_t i = 0; i < combined.size(); ++i) {
         next.elements[i] = Select(joins, combined[i], next.elements[i]);
+      }
       held.is_inside = held.is_inside & ~joins;
       Apply(held);
       state = next.Joined();
@@ -76,8 +77,9 @@ class ScatterEmitter {
 
   Update Compute(Value window, Value element) const {
     Update update = Update::From(EmitBody(frame_, body_, {.variables = {window, element}}));
-    for (size_t i = 0; i < update.elements.size(); ++i)
+    for (size_t i = 0; i < update.elements.size(); ++i) {
       update.elements[i] = Convert(update.elements[i], Target(i).type());
+    }
     return update;
   }
 
@@ -85,8 +87,9 @@ class ScatterEmitter {
     builder_.If(update.is_inside, [&] {
       const bool is_alone = schedule_.mode == Mode::kUnique || schedule_.mode == Mode::kSerial;
       if (is_alone) return ApplyAlone(update);
-      for (size_t i = 0; i < update.offsets.size(); ++i)
+      for (size_t i = 0; i < update.offsets.size(); ++i) {
         ApplyAtomically(static_cast<int>(i), update.offsets[i], update.elements[i]);
+      }
     });
   }
 
@@ -96,8 +99,9 @@ class ScatterEmitter {
       old.push_back(Target(i).Load(update.offsets[i], 0, 1)[0]);
     }
     const Values combined = EmitCombiner(combiner_, old, update.elements);
-    for (size_t i = 0; i < combined.size(); ++i)
+    for (size_t i = 0; i < combined.size(); ++i) {
       Target(i).Store(update.offsets[i], 0, {&combined[i], 1});
+    }
   }
 
   // With several targets, each has a simple op.

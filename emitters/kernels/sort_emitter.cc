@@ -132,8 +132,9 @@ class SortEmitter {
   void Write(Value row, Value position, const Values& elements) const {
     const Values offsets = EmitBody(frame_, schedule_.offsets, {.variables = {row, position}});
     for (size_t i = 0; i < elements.size(); ++i) {
-      if (schedule_.targets[i] >= 0)
+      if (schedule_.targets[i] >= 0) {
         frame_.arrays[schedule_.targets[i]].Store(offsets[i], 0, {&elements[i], 1});
+      }
     }
   }
 
@@ -143,14 +144,16 @@ class SortEmitter {
 
   Values LoadShared(Value slot) const {
     Values elements;
-    for (size_t i = 0; i < arrays_.size(); ++i)
+    for (size_t i = 0; i < arrays_.size(); ++i) {
       elements.push_back(builder_.Load(SharedAddress(i, slot), types_[i])[0]);
+    }
     return elements;
   }
 
   void StoreShared(Value slot, const Values& elements) const {
-    for (size_t i = 0; i < arrays_.size(); ++i)
+    for (size_t i = 0; i < arrays_.size(); ++i) {
       builder_.Store(SharedAddress(i, slot), {&elements[i], 1});
+    }
   }
 
   const Frame& frame_;

@@ -16,8 +16,9 @@ using enum ElementType;
 Value ToInteger(Value x, ElementType type) {
   const int bits = BitWidth(type);
   const bool is_signed = IsSignedInteger(type);
-  if (bits >= 32)
+  if (bits >= 32) {
     return x.builder().Intrinsic(is_signed ? "llvm.fptosi.sat" : "llvm.fptoui.sat", type, {x});
+  }
   const Value whole = ToInteger(x, kS32);
   const int64_t least = is_signed ? -(int64_t{1} << (bits - 1)) : 0;
   return Cast(

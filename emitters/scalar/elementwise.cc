@@ -145,8 +145,9 @@ Values EmitScalarComputation(const Computation& computation, std::span<const Val
   std::vector<Value> known(computation.size());
   const auto operands_of = [&](const Instruction& instruction) {
     Values operands;
-    for (const Instruction* operand : instruction.operands())
+    for (const Instruction* operand : instruction.operands()) {
       operands.push_back(known[operand->index()]);
+    }
     return operands;
   };
   for (const Instruction* instruction : computation.instructions()) {
@@ -170,8 +171,9 @@ Values EmitCombiner(const Computation& combiner, std::span<const Value> accumula
   Values arguments(accumulators.begin(), accumulators.end());
   arguments.insert(arguments.end(), values.begin(), values.end());
   Values results = EmitScalarComputation(combiner, arguments);
-  for (size_t i = 0; i < results.size(); ++i)
+  for (size_t i = 0; i < results.size(); ++i) {
     results[i] = Convert(results[i], accumulators[i].type());
+  }
   return results;
 }
 

@@ -18,8 +18,9 @@ Value InRegister(Value a) {
 Value Divide(Op op, Value a, Value b) {
   const Value by_zero = Equal(b, 0);
   Value undefined = by_zero;
-  if (IsSignedInteger(a.type()))
+  if (IsSignedInteger(a.type())) {
     undefined = undefined | (Equal(a, uint64_t{1} << (WidthOf(a) - 1)) & Equal(b, -1));
+  }
   const Value divisor = Select(undefined, b.Integer(1), b);
   return op == Op::kDivide ? Select(by_zero, a.Integer(-1), a / divisor)
                            : Select(by_zero, a, a % divisor);
@@ -56,8 +57,9 @@ Value MultiplyHigh(Value a, Value b) {
 Value Shift(Op op, Value a, Value b) {
   const Value amount = AsUnsigned(b);
   const Value last = amount.Integer(WidthOf(a) - 1);
-  if (op == Op::kShiftRightArithmetic)
+  if (op == Op::kShiftRightArithmetic) {
     return Bitcast(AsSigned(a) >> AsSigned(Min(amount, last)), a.type());
+  }
   const Value shifted = op == Op::kShiftLeft ? AsUnsigned(a) << amount : AsUnsigned(a) >> amount;
   return Bitcast(Select(amount <= last, shifted, shifted.Integer(0)), a.type());
 }

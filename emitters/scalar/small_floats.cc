@@ -82,16 +82,18 @@ Value DecodeSmallFloat(Value narrow) {
     x = Select(Equal(bits, patterns.nan), x.Real(NAN), x);
   } else if (format.specials != kFiniteOnly) {
     x = Select(magnitude > patterns.largest, x.Real(NAN), x);
-    if (format.specials == kIeee)
+    if (format.specials == kIeee) {
       x = Select(Equal(magnitude, patterns.overflow), x.Real(INFINITY), x);
+    }
   }
   if (!format.has_sign) return x;
   return Bitcast(AsUnsigned(x) | (bits & patterns.sign) << (32 - BitWidth(type)), kF32);
 }
 
 Value EncodeSmallFloat(Value wide, ElementType type) {
-  if (wide.type() == kF32 && HasNativeConversion(wide.builder(), type))
+  if (wide.type() == kF32 && HasNativeConversion(wide.builder(), type)) {
     return EncodeNatively(wide, type);
+  }
   const FloatFormat& format = FormatOf(type);
   const Patterns patterns(type);
   const Value rounded = RoundMagnitude(wide, format);

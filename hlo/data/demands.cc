@@ -246,8 +246,9 @@ void RequireReductionOperands(const Instruction& reduce, DemandGraph& graph) {
   for (int i = 0; i < count; ++i) {
     const Instruction* combine = root->op() == Op::kTuple ? root->operand(i) : root;
     graph.Require(reduce.operand(count + i), {.reducer = combine});
-    if (combine->op() == Op::kMultiply)
+    if (combine->op() == Op::kMultiply) {
       graph.Require(reduce.operand(i), {.flags = Demand::kNearOne});
+    }
   }
 }
 

@@ -95,8 +95,9 @@ std::vector<int64_t> PromisedIndices(const Instruction& scatter, int64_t max_ind
   for (const auto& [batch, vectors] : VectorsByBatch(scatter, shape)) {
     std::vector<int64_t> cells = AscendingCells(std::ssize(vectors), total, unique, random);
     if (!scatter.flag(Attr::kIndicesAreSorted)) {
-      for (int64_t i = std::ssize(cells); i > 1; --i)
+      for (int64_t i = std::ssize(cells); i > 1; --i) {
         std::swap(cells[i - 1], cells[random.Below(i)]);
+      }
     }
     for (size_t i = 0; i < vectors.size(); ++i) {
       // The first axis takes whatever is left, so cells beyond the grid stay distinct and ordered.

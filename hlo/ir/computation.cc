@@ -91,8 +91,9 @@ void Computation::CopyFrom(const Computation& original, bool exact_names) {
     for (Attribute& attribute : copy->attributes_) {
       if (auto* named = std::get_if<std::vector<Instruction*>>(&attribute.value)) to_copies(*named);
     }
-    for (VerbatimAttribute& attribute : copy->verbatim_attributes_)
+    for (VerbatimAttribute& attribute : copy->verbatim_attributes_) {
       to_copies(attribute.instructions);
+    }
   }
   std::vector<Instruction*> parameters = original.parameters_;
   to_copies(parameters);

@@ -157,8 +157,9 @@ struct Route {
     for (const Field* step : path) {
       const google::protobuf::Reflection& reflection = *owner->GetReflection();
       if (step->is_repeated() ? reflection.FieldSize(*owner, step) == 0
-                              : !reflection.HasField(*owner, step))
+                              : !reflection.HasField(*owner, step)) {
         return false;
+      }
       if (step != path.back()) owner = &reflection.GetMessage(*owner, step);
     }
     return true;
@@ -166,8 +167,9 @@ struct Route {
 
   Message& OwnerIn(Proto& proto) const {
     Message* owner = &proto;
-    for (const Field* step : std::span(path).first(path.size() - 1))
+    for (const Field* step : std::span(path).first(path.size() - 1)) {
       owner = owner->GetReflection()->MutableMessage(owner, step);
+    }
     return *owner;
   }
 
@@ -215,9 +217,10 @@ absl::Status AddAttribute(const Route& route, std::string text, Instruction& ins
       instruction.Set(*route.attr, std::move(value));
       return absl::OkStatus();
     }
-    if (instruction.op() != Op::kCustomCall)
+    if (instruction.op() != Op::kCustomCall) {
       return absl::InvalidArgumentError(
           absl::StrCat("invalid ", route.mapping->attribute, "=", text));
+    }
   }
   instruction.AddVerbatimAttribute({.name = std::string(route.mapping->attribute),
                                     .text = std::move(text),
@@ -229,8 +232,9 @@ absl::Status WriteAttribute(std::string_view name, std::string_view text, Proto&
   for (const Route& route : Routes()) {
     if (route.mapping->attribute != name || !route.AppliesTo(proto.opcode())) continue;
     Lexer lexer(text);
-    if (route.mapping->codec->read(lexer, route.OwnerIn(proto), route.field()) && lexer.AtEnd())
+    if (route.mapping->codec->read(lexer, route.OwnerIn(proto), route.field()) && lexer.AtEnd()) {
       return absl::OkStatus();
+    }
     route.ClearIn(proto);
   }
   return absl::UnimplementedError(absl::StrCat(name, "=", text, " cannot be written as a proto"));
@@ -248,8 +252,9 @@ absl::Status TakeAttributes(Proto& proto, Instruction& instruction) {
     Spelling text = route.mapping->codec->print(route.OwnerIn(proto), route.field());
     if (!text) continue;
     route.ClearIn(proto);
-    if (!IsImplied(route, *text))
+    if (!IsImplied(route, *text)) {
       HLOKIT_RETURN_IF_ERROR(AddAttribute(route, *std::move(text), instruction));
+    }
   }
   return absl::OkStatus();
 }
@@ -260,13 +265,15 @@ absl::Status WriteAttributes(const Instruction& instruction, Proto& proto) {
     HLOKIT_RETURN_IF_ERROR(
         WriteAttribute(route.mapping->attribute, *route.mapping->implied, proto));
   }
-  if (instruction.op() == Op::kTriangularSolve)
+  if (instruction.op() == Op::kTriangularSolve) {
     HLOKIT_RETURN_IF_ERROR(WriteAttribute("transpose_a", "NO_TRANSPOSE", proto));
+  }
   for (const auto& [key, value] : instruction.attributes()) {
     const AttrKind kind = InfoOf(key).kind;
     if (kind == AttrKind::kComputation || kind == AttrKind::kComputations ||
-        kind == AttrKind::kInstructions)
+        kind == AttrKind::kInstructions) {
       continue;
+    }
     std::string text;
     AppendAttrValue(text, kind, value);
     HLOKIT_RETURN_IF_ERROR(WriteAttribute(AttrName(key), text, proto));

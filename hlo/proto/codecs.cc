@@ -185,8 +185,9 @@ bool ReadDomain(Lexer& lexer, Proto& proto) {
 Spelling PrintLiteral(const pb::LiteralProto& literal) {
   const absl::StatusOr<Shape> shape = ShapeFromProto(literal.shape());
   std::vector<Literal> leaves;
-  if (!shape.ok() || !shape->is_array() || !LiteralFromProto(literal, leaves).ok())
+  if (!shape.ok() || !shape->is_array() || !LiteralFromProto(literal, leaves).ok()) {
     return std::nullopt;
+  }
   std::string text = shape->ToString() + " ";
   AppendConstant(text, *shape, Constant(std::move(leaves[0])));
   return text;
@@ -195,8 +196,9 @@ Spelling PrintLiteral(const pb::LiteralProto& literal) {
 bool ReadShapedLiteral(Lexer& lexer, pb::LiteralProto& literal) {
   Shape shape;
   std::vector<std::optional<Literal>> leaves;
-  if (!ReadShape(lexer, shape, /*value_follows=*/true) || !ReadLiteral(lexer, shape, leaves))
+  if (!ReadShape(lexer, shape, /*value_follows=*/true) || !ReadLiteral(lexer, shape, leaves)) {
     return false;
+  }
   const Constant constant(shape, std::move(leaves), "");
   std::span<const Literal> rest = constant.leaves();
   return LiteralToProto(shape, rest, literal).ok();
@@ -218,9 +220,10 @@ bool ReadShapeProto(Lexer& lexer, pb::ShapeProto& proto) {
 
 Spelling PrintOperandLayouts(const Proto& proto) {
   const auto& shapes = proto.operand_shapes_with_layout();
-  if (!std::ranges::all_of(shapes,
-                           [](const pb::ShapeProto& shape) { return ShapeFromProto(shape).ok(); }))
+  if (!std::ranges::all_of(
+          shapes, [](const pb::ShapeProto& shape) { return ShapeFromProto(shape).ok(); })) {
     return std::nullopt;
+  }
   return PrintList(shapes, ", ",
                    [](const pb::ShapeProto& shape) { return PrintShapeProto(shape).value_or(""); });
 }
@@ -234,8 +237,9 @@ bool ReadOperandLayouts(Lexer& lexer, Proto& proto) {
 Spelling PrintOperandPrecision(const pb::PrecisionConfig& config) {
   const auto& precisions = config.operand_precision();
   if (!std::ranges::all_of(precisions, pb::PrecisionConfig::Precision_IsValid)) return std::nullopt;
-  if (std::ranges::count(precisions, pb::PrecisionConfig::DEFAULT) == precisions.size())
+  if (std::ranges::count(precisions, pb::PrecisionConfig::DEFAULT) == precisions.size()) {
     return "{}";
+  }
   return PrintList(precisions, ",", [](int precision) {
     return Lowered(pb::PrecisionConfig::Precision_Name(precision));
   });
@@ -244,8 +248,9 @@ Spelling PrintOperandPrecision(const pb::PrecisionConfig& config) {
 bool ReadOperandPrecision(Lexer& lexer, pb::PrecisionConfig& config) {
   return ReadList(lexer, [&] {
     auto precision = pb::PrecisionConfig::DEFAULT;
-    if (!pb::PrecisionConfig::Precision_Parse(absl::AsciiStrToUpper(lexer.Word()), &precision))
+    if (!pb::PrecisionConfig::Precision_Parse(absl::AsciiStrToUpper(lexer.Word()), &precision)) {
       return false;
+    }
     config.add_operand_precision(precision);
     return true;
   });
@@ -253,8 +258,9 @@ bool ReadOperandPrecision(Lexer& lexer, pb::PrecisionConfig& config) {
 
 Spelling PrintPadding(const pb::PaddingConfig& config) {
   std::vector<PadDim> padding;
-  for (const auto& dim : config.dimensions())
+  for (const auto& dim : config.dimensions()) {
     padding.push_back({dim.edge_padding_low(), dim.edge_padding_high(), dim.interior_padding()});
+  }
   return Printed(AttrKind::kPadding, padding);
 }
 
@@ -304,8 +310,9 @@ bool ReadAccuracy(Lexer& lexer, pb::ResultAccuracy& accuracy) {
 
 Spelling PrintSlice(const Proto& proto) {
   std::vector<SliceDim> slice;
-  for (const auto& dim : proto.slice_dimensions())
+  for (const auto& dim : proto.slice_dimensions()) {
     slice.push_back({dim.start(), dim.limit(), dim.stride()});
+  }
   return Printed(AttrKind::kSlice, slice);
 }
 
@@ -353,8 +360,9 @@ Spelling PrintStatistics(const pb::StatisticsViz& statistics) {
 
 bool ReadStatistics(Lexer& lexer, pb::StatisticsViz& statistics) {
   return ReadList(lexer, [&] {
-    if (lexer.Try("visualizing_index="))
+    if (lexer.Try("visualizing_index=")) {
       return ReadInteger(lexer, [&](int64_t i) { statistics.set_stat_index_to_visualize(i); });
+    }
     pb::Statistic& statistic = *statistics.add_statistics();
     statistic.set_stat_name(lexer.Word());
     return lexer.Try('=') && ReadField(lexer, statistic, StatisticValue());

@@ -35,8 +35,9 @@ std::string PrintTiles(const Sharding& sharding) {
               ? PrintIntegers("", sharding.tile_assignment_devices(), "")
               : "<=" + PrintIota(sharding.iota_reshape_dims(), sharding.iota_transpose_perm());
   if (sharding.replicate_on_last_tile_dim()) text += " last_tile_dim_replicate";
-  if (!sharding.last_tile_dims().empty())
+  if (!sharding.last_tile_dims().empty()) {
     text += " last_tile_dims=" + PrintList(sharding.last_tile_dims(), ", ", TypeName);
+  }
   return text;
 }
 
@@ -119,8 +120,9 @@ std::string PrintMesh(const pb::MeshProto& mesh) {
     absl::StrAppend(out, "'", axis.name(), "'=", axis.size());
   };
   std::string text = absl::StrCat("mesh[", absl::StrJoin(mesh.axes(), ",", append_axis), "]");
-  if (!mesh.device_ids().empty())
+  if (!mesh.device_ids().empty()) {
     return text + PrintIntegers(", device_ids=(", mesh.device_ids(), ")");
+  }
   if (!mesh.has_iota_transform()) return text;
   return absl::StrCat(
       text, ", device_ids=(",
@@ -131,8 +133,9 @@ std::string PrintMesh(const pb::MeshProto& mesh) {
 
 Spelling PrintSharding(const Sharding& sharding) {
   // A newer kind of sharding would pass for `replicated`.
-  if (!sharding.unknown_fields().empty() || !Sharding::Type_IsValid(sharding.type()))
+  if (!sharding.unknown_fields().empty() || !Sharding::Type_IsValid(sharding.type())) {
     return std::nullopt;
+  }
   if (sharding.type() == Sharding::TUPLE) {
     bool spelled = true;
     const std::string text =
@@ -145,8 +148,9 @@ Spelling PrintSharding(const Sharding& sharding) {
   }
   std::string text =
       sharding.type() == Sharding::OTHER ? PrintTiles(sharding) : TypeName(sharding.type());
-  if (sharding.type() == Sharding::MAXIMAL)
+  if (sharding.type() == Sharding::MAXIMAL) {
     text += PrintIntegers(" device=", sharding.tile_assignment_devices(), "");
+  }
   if (sharding.is_shard_group()) {
     absl::StrAppend(&text,
                     sharding.shard_group_type() == Sharding::AS ? " shard_as " : " shard_like ",
@@ -156,8 +160,9 @@ Spelling PrintSharding(const Sharding& sharding) {
     return PrintRecord(metadata, /*with_defaults=*/false).value_or("{}");
   };
   if (sharding.metadata_size() == 1) text += " metadata=" + print_metadata(sharding.metadata(0));
-  if (sharding.metadata_size() > 1)
+  if (sharding.metadata_size() > 1) {
     text += " metadata=" + PrintList(sharding.metadata(), ", ", print_metadata);
+  }
   return absl::StrCat("{", text, "}");
 }
 
@@ -188,8 +193,9 @@ Spelling PrintIotaGroups(const pb::IotaReplicaGroupListProto& groups) {
 
 bool ReadIotaGroups(Lexer& lexer, pb::IotaReplicaGroupListProto& groups) {
   Dims sizes;
-  if (!lexer.Try('[') || !lexer.Integers(sizes) || sizes.size() != 2 || !lexer.Try("]<="))
+  if (!lexer.Try('[') || !lexer.Integers(sizes) || sizes.size() != 2 || !lexer.Try("]<=")) {
     return false;
+  }
   groups.set_num_replica_groups(sizes[0]);
   groups.set_num_devices_per_group(sizes[1]);
   return ReadIota(lexer, groups.mutable_iota_reshape_dims(), groups.mutable_iota_transpose_perm());

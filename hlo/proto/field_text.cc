@@ -22,8 +22,9 @@ std::string Shortest(Float value) {
 
 Spelling PrintField(const Message& owner, const Field& field) {
   const google::protobuf::Reflection& reflection = *owner.GetReflection();
-  if (field.is_repeated())
+  if (field.is_repeated()) {
     return PrintIntegers("{", reflection.GetRepeatedFieldRef<int64_t>(owner, &field), "}");
+  }
   switch (field.cpp_type()) {
     case Field::CPPTYPE_INT32:
       return absl::StrCat(reflection.GetInt32(owner, &field));

@@ -148,14 +148,16 @@ absl::Status ReadHeader(pb::HloModuleProto proto, Module& module) {
   if (proto.has_host_program_shape()) {
     HLOKIT_ASSIGN_OR_RETURN(const EntryLayout layout,
                             EntryLayoutFromProto(proto.host_program_shape()));
-    if (!layout.Fits(*module.entry()))
+    if (!layout.Fits(*module.entry())) {
       return absl::InvalidArgumentError(
           "host_program_shape does not match the entry's parameters and result");
+    }
     module.SetAttribute("entry_computation_layout", layout.ToString());
   }
-  if (!proto.frontend_attributes().map().empty())
+  if (!proto.frontend_attributes().map().empty()) {
     module.SetAttribute("frontend_attributes",
                         PrintFrontendAttributes(proto.frontend_attributes()));
+  }
   std::string stack_frames = PrintStackFrames(proto.stack_frame_index());
 
   proto.clear_input_output_alias();

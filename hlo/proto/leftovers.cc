@@ -58,8 +58,9 @@ Proto PartlyUnknownFields(const Proto& proto) {
 std::string EncodeLeftovers(const Proto& partly_unknown, Proto& rest) {
   for (const Field* field : SetFields(rest)) {
     // An empty sharding means `replicated`, but is then taken, and so never left over.
-    if (IsShell(rest, field) || HasUnknownInside(rest, field))
+    if (IsShell(rest, field) || HasUnknownInside(rest, field)) {
       Proto::GetReflection()->ClearField(&rest, field);
+    }
   }
   rest.MergeFrom(partly_unknown);
   return rest.SerializeAsString();

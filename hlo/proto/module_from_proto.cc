@@ -57,8 +57,9 @@ absl::Status SetCallees(std::vector<Computation*> callees, Instruction& instruct
     instruction.Set(keys[0], std::move(callees));
     return absl::OkStatus();
   }
-  if (keys.size() != callees.size())
+  if (keys.size() != callees.size()) {
     return Invalid("needs ", keys.size(), " computations, found ", callees.size());
+  }
   for (size_t i = 0; i < keys.size(); ++i) instruction.Set(keys[i], callees[i]);
   return absl::OkStatus();
 }
@@ -94,8 +95,9 @@ class ModuleReader {
       HLOKIT_RETURN_IF_ERROR(ReadComputation(computation, *computations_.at(computation.id())));
     }
     const auto entry = computations_.find(proto_.entry_computation_id());
-    if (entry == computations_.end())
+    if (entry == computations_.end()) {
       return Invalid("no computation has the entry's id ", proto_.entry_computation_id());
+    }
     module_.set_entry(entry->second);
 
     proto_.clear_name();
@@ -114,8 +116,9 @@ class ModuleReader {
         nullptr);
     for (pb::HloInstructionProto& instruction : *proto.mutable_instructions()) {
       const std::string name = instruction.name();
-      if (const absl::Status status = ReadInstruction(instruction, computation); !status.ok())
+      if (const absl::Status status = ReadInstruction(instruction, computation); !status.ok()) {
         return Invalid("instruction ", name, ": ", status.message());
+      }
     }
     computation.set_parameters(parameters_);
     const auto root = instructions_.find(LocalId(proto.root_id()));
@@ -163,8 +166,9 @@ class ModuleReader {
     if (op == Op::kConstant) HLOKIT_RETURN_IF_ERROR(TakeLiteral(proto, instruction));
     HLOKIT_RETURN_IF_ERROR(TakeAttributes(proto, instruction));
     HLOKIT_RETURN_IF_ERROR(TakeReferences(proto, instruction));
-    if (!instructions_.emplace(LocalId(proto.id()), &instruction).second)
+    if (!instructions_.emplace(LocalId(proto.id()), &instruction).second) {
       return Invalid("its id ", proto.id(), " is taken");
+    }
 
     proto.clear_name();
     proto.clear_opcode();
@@ -179,8 +183,9 @@ class ModuleReader {
   absl::Status InlineBackendConfig(pb::HloInstructionProto& proto) {
     if (!proto.has_backend_config_payload()) return absl::OkStatus();
     const pb::Payload& payload = proto.backend_config_payload();
-    if (payload.has_id() && (payload.id() < 0 || payload.id() >= proto_.payloads_size()))
+    if (payload.has_id() && (payload.id() < 0 || payload.id() >= proto_.payloads_size())) {
       return Invalid("the module has no payload ", payload.id());
+    }
     proto.set_backend_config(payload.has_id() ? proto_.payloads(static_cast<int>(payload.id()))
                                               : payload.value());
     proto.clear_backend_config_payload();

@@ -28,8 +28,9 @@ bool IsAsyncShorthand(std::string_view op) {
 absl::Status WriteExecutionThread(const Computation& computation, pb::HloComputationProto& proto) {
   for (const VerbatimAttribute& attribute : computation.unmodelled().attributes) {
     if (attribute.name == "execution_thread" &&
-        Lexer(attribute.text).String(*proto.mutable_execution_thread()))
+        Lexer(attribute.text).String(*proto.mutable_execution_thread())) {
       continue;
+    }
     return absl::UnimplementedError(
         absl::StrCat(attribute.name, " of ", computation.name(), " cannot be written as a proto"));
   }
@@ -70,14 +71,16 @@ class ModuleWriter {
     CHECK(proto.MergeFromString(computation.unmodelled().proto_fields));
     for (const Instruction* instruction : computation.instructions()) {
       const absl::Status status = WriteInstruction(*instruction, *proto.add_instructions());
-      if (!status.ok())
+      if (!status.ok()) {
         return instruction->Error(
             status.code(), absl::StrCat(status.message(), " (in ", instruction->name(), ")"));
+      }
     }
     if (module_.is_scheduled() && !proto.is_fusion_computation()) {
       auto& sequence = (*proto_.mutable_schedule()->mutable_sequences())[proto.id()];
-      for (const Instruction* instruction : computation.instructions())
+      for (const Instruction* instruction : computation.instructions()) {
         sequence.add_instruction_ids(IdOf(instruction));
+      }
     }
     computation_ids_.emplace(&computation, proto.id());
     first_id_ += computation.size();
@@ -97,8 +100,9 @@ class ModuleWriter {
     HLOKIT_RETURN_IF_ERROR(ShapeToProto(instruction.shape(), *proto.mutable_shape()));
     HLOKIT_RETURN_IF_ERROR(WriteAttributes(instruction, proto));
     WriteReferences(instruction, proto);
-    if (instruction.op() == Op::kParameter)
+    if (instruction.op() == Op::kParameter) {
       proto.set_parameter_number(instruction.parameter_number());
+    }
     if (instruction.op() == Op::kConstant) {
       std::span<const Literal> leaves = instruction.literals();
       HLOKIT_RETURN_IF_ERROR(LiteralToProto(instruction.shape(), leaves, *proto.mutable_literal()));
@@ -110,16 +114,19 @@ class ModuleWriter {
   void WriteReferences(const Instruction& instruction, pb::HloInstructionProto& proto) const {
     for (const Instruction* operand : instruction.operands()) proto.add_operand_ids(IdOf(operand));
     if (const AttrValue* control = instruction.Find(Attr::kControlPredecessors)) {
-      for (const Instruction* before : std::get<std::vector<Instruction*>>(*control))
+      for (const Instruction* before : std::get<std::vector<Instruction*>>(*control)) {
         proto.add_control_predecessor_ids(IdOf(before));
+      }
     }
     auto callees = instruction.callees();
     // What a verbatim attribute's words happen to name comes last, and is not called.
-    for (const VerbatimAttribute& attribute : instruction.verbatim_attributes())
+    for (const VerbatimAttribute& attribute : instruction.verbatim_attributes()) {
       callees.resize(callees.size() - attribute.computations.size());
+    }
     if (instruction.op_name() == "while") std::ranges::reverse(callees);  // The body comes first.
-    for (const Computation* callee : callees)
+    for (const Computation* callee : callees) {
       proto.add_called_computation_ids(computation_ids_.at(callee));
+    }
   }
 
   const Module& module_;

@@ -38,8 +38,9 @@ class Complaints : public protobuf::io::ErrorCollector {
 
  private:
   void Record(std::string& first, int line, int column, std::string_view message) {
-    if (first.empty())
+    if (first.empty()) {
       first = absl::StrCat(file_, ":", std::max(line, 0) + 1, ":", column + 1, ": ", message);
+    }
   }
 
   std::string_view file_;
@@ -59,8 +60,9 @@ absl::StatusOr<pb::HloSnapshot> Decode(std::string_view bytes, const ProtoReadOp
     parser.RecordErrorsTo(&complaints);
     parser.AllowUnknownField(true);
     parser.SetRecursionLimit(kMaxMessageDepth);
-    if (!parser.ParseFromString(bytes, &message))
+    if (!parser.ParseFromString(bytes, &message)) {
       return absl::InvalidArgumentError(complaints.error());
+    }
     if (snapshot.hlo().hlo_module().computations_size() == 0) return false;
     if (options.warnings != nullptr && !complaints.warning().empty()) {
       options.warnings->push_back(absl::StrCat(
@@ -142,8 +144,9 @@ absl::StatusOr<std::string> WriteProto(const Module& module, const ProtoWriteOpt
   pb::HloSnapshot snapshot;
   pb::HloProto& hlo = *snapshot.mutable_hlo();
   HLOKIT_ASSIGN_OR_RETURN(*hlo.mutable_hlo_module(), ModuleToProto(module));
-  if (options.message == ProtoMessage::kHloModuleProto)
+  if (options.message == ProtoMessage::kHloModuleProto) {
     return Encode(*hlo.mutable_hlo_module(), options.encoding);
+  }
   if (options.message == ProtoMessage::kHloProto) return Encode(hlo, options.encoding);
 
   HLOKIT_RETURN_IF_ERROR(CheckArguments(*module.entry(), options.arguments));

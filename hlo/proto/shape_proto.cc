@@ -37,10 +37,12 @@ Layout LayoutFromProto(const pb::LayoutProto& proto, int rank) {
     absl::StrAppend(&layout.other, layout.other.empty() ? "T(" : "(",
                     absl::StrJoin(tile.dimensions(), ",", append_size), ")");
   }
-  if (const int64_t n = proto.tail_padding_alignment_in_elements(); n > 1)
+  if (const int64_t n = proto.tail_padding_alignment_in_elements(); n > 1) {
     absl::StrAppend(&layout.other, "L(", n, ")");
-  if (const int64_t n = proto.dynamic_shape_metadata_prefix_bytes(); n > 0)
+  }
+  if (const int64_t n = proto.dynamic_shape_metadata_prefix_bytes(); n > 0) {
     absl::StrAppend(&layout.other, "M(", n, ")");
+  }
   return layout;
 }
 
@@ -81,9 +83,10 @@ absl::StatusOr<Shape> UnverifiedShape(const pb::ShapeProto& proto) {
   if (proto.element_type() == pb::TOKEN) return Shape::Token();
   const std::string name = absl::AsciiStrToLower(pb::PrimitiveType_Name(proto.element_type()));
   const std::optional<ElementType> type = ElementTypeNamed(name);
-  if (!type)
+  if (!type) {
     return absl::InvalidArgumentError(
         absl::StrCat("unknown element type ", proto.element_type(), " '", name, "'"));
+  }
   Shape shape = Shape::Array(*type, proto.dimensions(),
                              LayoutFromProto(proto.layout(), proto.dimensions_size()));
   for (int i = 0; i < std::min({shape.rank(), proto.is_dynamic_dimension_size(), kMaxRank}); ++i) {
@@ -192,8 +195,9 @@ absl::Status ShapeToProto(const Shape& shape, pb::ShapeProto& proto) {
     proto.add_dimensions(shape.is_unbounded_dim(i) ? kNoSize : shape.dim(i));
     proto.add_is_dynamic_dimension(shape.is_dynamic_dim(i));
   }
-  if (!shape.is_array() || LayoutToProto(shape.layout(), *proto.mutable_layout()))
+  if (!shape.is_array() || LayoutToProto(shape.layout(), *proto.mutable_layout())) {
     return absl::OkStatus();
+  }
   return absl::UnimplementedError(
       absl::StrCat("the layout of ", shape.ToString(), " cannot be written as a proto"));
 }

@@ -41,12 +41,14 @@ bool ReadPadding(Lexer& lexer, std::vector<PadDim>& padding) {
 bool ReadWindowItem(Lexer& lexer, std::string_view field, WindowDim& dim) {
   if (field == "size") return lexer.Integer(dim.size);
   if (field == "stride") return lexer.Integer(dim.stride);
-  if (field == "pad")
+  if (field == "pad") {
     return lexer.Integer(dim.pad_low) && lexer.Expect('_') && lexer.Integer(dim.pad_high);
+  }
   if (field == "lhs_dilate") return lexer.Integer(dim.base_dilation);
   if (field == "rhs_dilate") return lexer.Integer(dim.window_dilation);
-  if (field != "rhs_reversal")
+  if (field != "rhs_reversal") {
     return lexer.Fail(lexer.Mark(), absl::StrCat("a window has no field '", field, "'"));
+  }
   dim.reversed = lexer.Try('1');
   return dim.reversed || lexer.Expect('0');
 }
@@ -63,9 +65,10 @@ bool ReadWindow(Lexer& lexer, std::vector<WindowDim>& window) {
       if (count == window.size()) window.emplace_back();
       if (!ReadWindowItem(lexer, field, window[count++])) return false;
     } while (TryAdjacent(lexer, 'x'));
-    if (rank != 0 && count != rank)
+    if (rank != 0 && count != rank) {
       return lexer.Fail(
           start, absl::StrCat("the window needs ", rank, " values for ", field, ", found ", count));
+    }
   }
   return true;
 }
@@ -74,9 +77,11 @@ bool ReadWindow(Lexer& lexer, std::vector<WindowDim>& window) {
 bool DecodeLabels(std::string_view labels, std::string_view letters, int64_t& first,
                   int64_t& second, Dims& spatial) {
   constexpr std::string_view kDigits = "0123456789";
-  if (labels.size() < 2 || !std::ranges::is_permutation(
-                               labels, absl::StrCat(letters, kDigits.substr(0, labels.size() - 2))))
+  if (labels.size() < 2 ||
+      !std::ranges::is_permutation(labels,
+                                   absl::StrCat(letters, kDigits.substr(0, labels.size() - 2)))) {
     return false;
+  }
   const auto position = [labels](char label) { return static_cast<int64_t>(labels.find(label)); };
   first = position(letters[0]);
   second = position(letters[1]);
@@ -123,8 +128,9 @@ void AppendWindow(std::string& out, const std::vector<WindowDim>& window) {
     for (const WindowDim& dim : window) values.push_back(absl::StrCat(spell(dim)));
     const bool is_default =
         std::ranges::count(values, absl::StrCat(spell(WindowDim()))) == std::ssize(values);
-    if (!is_default || (name == "size" && !window.empty()))
+    if (!is_default || (name == "size" && !window.empty())) {
       fields.push_back(absl::StrCat(name, "=", absl::StrJoin(values, "x")));
+    }
   };
   add("size", [](const WindowDim& dim) { return dim.size; });
   add("stride", [](const WindowDim& dim) { return dim.stride; });

@@ -46,10 +46,12 @@ void ForEachWord(std::string_view text, Visit visit) {
 
 // Spells out what XLA assumes for an absent attribute, where that is not what Instruction assumes.
 void AddDefaults(Instruction& instruction) {
-  if (instruction.op() == Op::kTopk && instruction.Find(Attr::kLargest) == nullptr)
+  if (instruction.op() == Op::kTopk && instruction.Find(Attr::kLargest) == nullptr) {
     instruction.Set(Attr::kLargest, true);
-  if (instruction.op() == Op::kBroadcast && instruction.Find(Attr::kDimensions) == nullptr)
+  }
+  if (instruction.op() == Op::kBroadcast && instruction.Find(Attr::kDimensions) == nullptr) {
     instruction.Set(Attr::kDimensions, Dims());
+  }
 }
 
 }  // namespace
@@ -72,9 +74,10 @@ bool ComputationParser::ReadLooseInstructions() {
 }
 
 bool ComputationParser::Finish() {
-  if (computation_.size() == 0)
+  if (computation_.size() == 0) {
     return lexer_.Fail(lexer_.Mark(),
                        absl::StrCat("computation ", computation_.name(), " has no instructions"));
+  }
   if (computation_.root() == nullptr) computation_.set_root(computation_.instructions().back());
 
   std::vector<Instruction*> parameters(numbered_parameters_.size());
@@ -108,9 +111,10 @@ bool ComputationParser::ReadInstruction() {
                                            earlier->second->location().line));
   }
   if (!is_root) return true;
-  if (computation_.root() != nullptr)
+  if (computation_.root() != nullptr) {
     return lexer_.Fail(start,
                        absl::StrCat("computation ", computation_.name(), " has a second ROOT"));
+  }
   computation_.set_root(instruction);
   return true;
 }
@@ -237,10 +241,12 @@ bool ComputationParser::InferOmittedShape(size_t start, Instruction& instruction
   };
   absl::StatusOr<Shape> shape = InferShape(instruction);
   if (!shape.ok()) return fail(shape.status().message());
-  if (*shape == instruction.shape() || PartCount(*shape) > kMaxInferredParts)
+  if (*shape == instruction.shape() || PartCount(*shape) > kMaxInferredParts) {
     return fail("needs a shape written before it");
-  if (const absl::Status status = VerifyShape(*shape); !status.ok())
+  }
+  if (const absl::Status status = VerifyShape(*shape); !status.ok()) {
     return lexer_.Fail(start, status.message());
+  }
   instruction.set_shape(*std::move(shape));
   return true;
 }
@@ -251,10 +257,12 @@ bool ComputationParser::ReadAttribute(Instruction& instruction) {
   if (name.empty()) return lexer_.FailExpecting("an attribute");
   if (!lexer_.Expect('=')) return false;
   const std::optional<Attr> attr = AttrNamed(name);
-  if (!attr || !InfoOf(instruction.op()).Allows(*attr))
+  if (!attr || !InfoOf(instruction.op()).Allows(*attr)) {
     return ReadVerbatimAttribute(name, instruction);
-  if (instruction.Find(*attr) != nullptr)
+  }
+  if (instruction.Find(*attr) != nullptr) {
     return lexer_.Fail(start, absl::StrCat("the attribute ", name, " is given twice"));
+  }
 
   const size_t value_start = lexer_.Mark();
   if (AttrValue value; ReadModelledValue(InfoOf(*attr).kind, value)) {
@@ -289,10 +297,12 @@ bool ComputationParser::ReadVerbatimAttribute(std::string_view name, Instruction
                                  .text = std::string(text),
                                  .position = static_cast<int>(instruction.attributes().size())};
   ForEachWord(text, [&](std::string_view word, size_t /*start*/, size_t /*end*/) {
-    if (const auto found = context_.computations.find(word); found != context_.computations.end())
+    if (const auto found = context_.computations.find(word); found != context_.computations.end()) {
       attribute.computations.push_back(found->second);
-    if (const auto found = instructions_.find(word); found != instructions_.end())
+    }
+    if (const auto found = instructions_.find(word); found != instructions_.end()) {
       attribute.instructions.push_back(found->second);
+    }
   });
   instruction.AddVerbatimAttribute(std::move(attribute));
   return true;
@@ -324,8 +334,9 @@ bool ComputationParser::ReadReference(Instruction*& instruction) {
   std::string_view name;
   if (!lexer_.Name(name)) return false;
   const auto found = instructions_.find(name);
-  if (found == instructions_.end())
+  if (found == instructions_.end()) {
     return lexer_.Fail(start, absl::StrCat("instruction ", name, " is not defined before its use"));
+  }
   instruction = found->second;
   return true;
 }

@@ -102,8 +102,9 @@ std::string_view Lexer::Numeral() {
 bool Lexer::Integer(int64_t& value) {
   const char* start = text_.data() + Mark();
   const auto [end, error] = std::from_chars(start, text_.data() + text_.size(), value);
-  if (error == std::errc::result_out_of_range)
+  if (error == std::errc::result_out_of_range) {
     return Fail(position_, "the integer overflows 64 bits");
+  }
   if (error != std::errc()) return FailExpecting("an integer");
   position_ += end - start;
   return true;

@@ -45,8 +45,9 @@ std::optional<uint64_t> FloatBits(ElementType type, std::string_view text) {
   if (error == std::errc::invalid_argument || end != text.data() + text.size()) return std::nullopt;
   if (error == std::errc::result_out_of_range && std::abs(value) > 1) return std::nullopt;
   const uint64_t bits = EncodeFloat(type, value);
-  if (std::isfinite(value) && std::abs(value) > 1 && !std::isfinite(DecodeFloat(type, bits)))
+  if (std::isfinite(value) && std::abs(value) > 1 && !std::isfinite(DecodeFloat(type, bits))) {
     return std::nullopt;
+  }
   return bits;
 }
 
@@ -80,9 +81,10 @@ bool ReadNumber(Lexer& lexer, Literal& literal, int64_t i) {
   const std::string_view text = lexer.Numeral();
   if (text.empty()) return lexer.FailExpecting("a number");
   std::optional<uint64_t> bits = IsFloat(type) ? FloatBits(type, text) : IntegerBits(type, text);
-  if (!bits)
+  if (!bits) {
     return lexer.Fail(start,
                       absl::StrCat("'", text, "' is not a value of type ", ElementTypeName(type)));
+  }
   if (text.ends_with("nan") && lexer.Try('(') && !ReadNanPayload(lexer, type, *bits)) return false;
   literal.SetBits(i, *bits);
   return true;
@@ -104,8 +106,9 @@ bool ReadElements(Lexer& lexer, const Shape& shape, int dimension, Literal& numb
     if (!ReadElements(lexer, shape, dimension + 1, numbers, next)) return false;
     lexer.Try(',');
   }
-  if (count == shape.dim(dimension) && (lexer.Peek() == '}' || lexer.AtEnd()))
+  if (count == shape.dim(dimension) && (lexer.Peek() == '}' || lexer.AtEnd())) {
     return lexer.Expect('}');
+  }
   return lexer.Fail(
       start, absl::StrCat("the constant needs ", shape.dim(dimension), " elements in dimension ",
                           dimension, " of ", shape.ToStringWithoutLayout(), ", found ",
@@ -138,8 +141,9 @@ void AppendNan(std::string& out, ElementType type, uint64_t bits) {
   const uint64_t payload = bits & MantissaMask(type);
   const bool only_nan = FormatOf(type).specials == FloatFormat::Specials::kNanNegativeZero;
   out += std::signbit(DecodeFloat(type, bits)) && !only_nan ? "-nan" : "nan";
-  if (HasNanPayloads(type) && payload != MantissaMask(type) / 2 + 1)
+  if (HasNanPayloads(type) && payload != MantissaMask(type) / 2 + 1) {
     absl::StrAppend(&out, "(0x", absl::Hex(payload), ")");
+  }
 }
 
 void AppendFloat(std::string& out, ElementType type, uint64_t bits) {
@@ -236,8 +240,9 @@ bool ReadLiteral(Lexer& lexer, const Shape& shape, std::vector<std::optional<Lit
   }
   if (!lexer.Expect('(')) return false;
   for (size_t i = 0; i < shape.elements().size(); ++i) {
-    if ((i > 0 && !lexer.Expect(',')) || !ReadLiteral(lexer, shape.elements()[i], leaves))
+    if ((i > 0 && !lexer.Expect(',')) || !ReadLiteral(lexer, shape.elements()[i], leaves)) {
       return false;
+    }
   }
   return lexer.Expect(')');
 }

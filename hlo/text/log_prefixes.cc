@@ -17,8 +17,9 @@ bool StartsLike(std::string_view text, std::string_view pattern) {
 
 size_t PrefixLength(std::string_view line) {
   if (line.empty() ||
-      !(StartsLike(line.substr(1), "9999 99:99:") || StartsLike(line, "9999-99-99 99:99:")))
+      !(StartsLike(line.substr(1), "9999 99:99:") || StartsLike(line, "9999-99-99 99:99:"))) {
     return 0;
+  }
   return line.find(']') + 1;  // npos + 1 is 0.
 }
 

@@ -21,8 +21,9 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 bool IsMlir(std::string_view text) {
   if (text.starts_with("ML\xEFR")) return true;  // Bytecode.
   Lexer lexer(text);
-  if (lexer.Try("#loc") || lexer.Try("\"builtin.module\"") || lexer.TryWord("func.func"))
+  if (lexer.Try("#loc") || lexer.Try("\"builtin.module\"") || lexer.TryWord("func.func")) {
     return true;
+  }
   // An HLO computation may be called `module` too.
   return (lexer.TryWord("module") || lexer.Try('#')) && absl::StrContains(text, "func.func");
 }
@@ -87,13 +88,15 @@ std::unique_ptr<Module> ReadHeader(Lexer& lexer, const std::string& file) {
   Module::Unmodelled unmodelled;
   if (lexer.TryWord("HloModule")) {
     if (!lexer.Value(name) || !ReadVerbatimAttributes(lexer, attributes) ||
-        !ReadStackFrames(lexer, unmodelled.stack_frames))
+        !ReadStackFrames(lexer, unmodelled.stack_frames)) {
       return nullptr;
+    }
   }
   auto module =
       std::make_unique<Module>(name.empty() ? ImpliedModuleName(lexer) : std::string(name), file);
-  for (VerbatimAttribute& attribute : attributes)
+  for (VerbatimAttribute& attribute : attributes) {
     module->SetAttribute(attribute.name, std::move(attribute.text));
+  }
   module->set_unmodelled(std::move(unmodelled));
   return module;
 }
@@ -112,8 +115,9 @@ Computation* ReadComputation(ParseContext& context) {
   computation->set_location(lexer.LocationOf(start));
   Computation::Unmodelled unmodelled;
   if (!ComputationParser(context, *computation).ReadBody() ||
-      !ReadVerbatimAttributes(lexer, unmodelled.attributes))
+      !ReadVerbatimAttributes(lexer, unmodelled.attributes)) {
     return nullptr;
+  }
   computation->set_unmodelled(std::move(unmodelled));
   context.computations.emplace(name, computation);
 
@@ -145,11 +149,13 @@ bool ReadComputations(ParseContext& context) {
   if (lexer.AtEnd()) return lexer.FailExpecting("a computation");
   while (!lexer.AtEnd()) {
     const size_t start = lexer.Mark();
-    if (lexer.TryWord("HloModule"))
+    if (lexer.TryWord("HloModule")) {
       return lexer.Fail(start, "a second HloModule starts here: a file holds one module");
+    }
     const bool is_entry = lexer.TryWord("ENTRY");
-    if (is_entry && module.has_explicit_entry())
+    if (is_entry && module.has_explicit_entry()) {
       return lexer.Fail(start, "the module has a second ENTRY computation");
+    }
     Computation* computation = ReadComputation(context);
     if (computation == nullptr) return false;
     if (!module.has_explicit_entry()) module.set_entry(computation, is_entry);

@@ -19,10 +19,12 @@ void AppendVerbatim(std::string& out, const VerbatimAttribute& attribute) {
 }
 
 void AppendOperands(std::string& out, const Instruction& instruction) {
-  if (instruction.op() == Op::kParameter)
+  if (instruction.op() == Op::kParameter) {
     return absl::StrAppend(&out, instruction.parameter_number());
-  if (instruction.op() == Op::kConstant)
+  }
+  if (instruction.op() == Op::kConstant) {
     return AppendConstant(out, instruction.shape(), instruction.constant());
+  }
   const Instruction::Unmodelled* unmodelled = instruction.unmodelled();
   const bool verbatim = unmodelled != nullptr && std::ssize(unmodelled->text_around_operands) ==
                                                      instruction.operand_count() + 1;
@@ -84,8 +86,9 @@ void AppendComputation(std::string& out, const Computation& computation) {
     out += '\n';
   }
   out += '}';
-  for (const VerbatimAttribute& attribute : computation.unmodelled().attributes)
+  for (const VerbatimAttribute& attribute : computation.unmodelled().attributes) {
     AppendVerbatim(out, attribute);
+  }
   out += '\n';
 }
 
@@ -104,8 +107,9 @@ std::string PrintModule(const Module& module) {
     if (!IsStale(module, attribute)) AppendVerbatim(out, attribute);
   }
   out += '\n';
-  if (const std::string& tables = module.unmodelled().stack_frames; !tables.empty())
+  if (const std::string& tables = module.unmodelled().stack_frames; !tables.empty()) {
     absl::StrAppend(&out, "\n", tables, "\n");
+  }
 
   const std::vector<Computation*> order = module.CalleesFirst();
   for (const Computation* computation : order) {

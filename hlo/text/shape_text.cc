@@ -27,8 +27,9 @@ bool ReadLayoutItems(Lexer& lexer, Layout& layout) {
     const std::string_view tag =
         lexer.Try('#') || lexer.Try('*') ? lexer.TextFrom(start) : lexer.Word();
     if (tag == "E" || tag == "S") {
-      if (!ReadSmallArgument(lexer, tag == "E" ? layout.element_bits : layout.memory_space))
+      if (!ReadSmallArgument(lexer, tag == "E" ? layout.element_bits : layout.memory_space)) {
         return false;
+      }
       continue;
     }
     if (lexer.Peek() != '(') return lexer.FailExpecting("a layout item or '}'");
@@ -54,9 +55,10 @@ bool ReadArrayShape(Lexer& lexer, ElementType type, bool value_follows, Shape& s
   absl::InlinedVector<std::pair<int, bool>, 2> dynamic;
   const auto read_dimension = [&] {
     const int i = static_cast<int>(dims.size());
-    if (i == kMaxRank)
+    if (i == kMaxRank) {
       return lexer.Fail(lexer.Mark(),
                         absl::StrCat("a shape has more than ", kMaxRank, " dimensions"));
+    }
     dims.push_back(0);
     const bool unbounded = lexer.Try('?');
     if (unbounded || (lexer.Peek() == '<' && lexer.Try("<="))) dynamic.emplace_back(i, unbounded);
@@ -80,8 +82,9 @@ bool ReadArrayShape(Lexer& lexer, ElementType type, bool value_follows, Shape& s
 bool ReadNestedShape(Lexer& lexer, int depth, bool value_follows, Shape& shape) {
   const size_t start = lexer.Mark();
   if (lexer.Try('(')) {
-    if (depth == kMaxTupleDepth)
+    if (depth == kMaxTupleDepth) {
       return lexer.Fail(start, absl::StrCat("tuples nest more than ", kMaxTupleDepth, " deep"));
+    }
     std::vector<Shape> elements;
     if (!lexer.ListUntil(
             ')', [&] { return ReadNestedShape(lexer, depth + 1, false, elements.emplace_back()); }))
@@ -97,8 +100,9 @@ bool ReadNestedShape(Lexer& lexer, int depth, bool value_follows, Shape& shape) 
     return true;
   }
   const std::optional<ElementType> type = ElementTypeNamed(name);
-  if (!type || type == ElementType::kTuple)
+  if (!type || type == ElementType::kTuple) {
     return lexer.Fail(start, absl::StrCat("unknown element type '", name, "'"));
+  }
   if (*type < ElementType::kTuple) return ReadArrayShape(lexer, *type, value_follows, shape);
   shape = type == ElementType::kToken ? Shape::Token() : Shape::Opaque();
   return lexer.Expect('[') && lexer.Expect(']');

@@ -213,8 +213,9 @@ class EntryBuilder {
     llvm::MapVector<llvm::Instruction*, std::vector<Use*>> crossing;
     for (llvm::Instruction& value : llvm::instructions(*entry_)) {
       for (Use& use : value.uses()) {
-        if (!dominators.dominates(value.getParent(), BlockOf(use)))
+        if (!dominators.dominates(value.getParent(), BlockOf(use))) {
           crossing[&value].push_back(&use);
+        }
       }
     }
     for (const auto& [value, uses] : crossing) {

@@ -152,8 +152,9 @@ TEST_CASE("Indices have 64 bits only where 32 may not do") {
   })");
   const auto results = RunChecked(huge.executable, {});
   REQUIRE(results.ok());
-  for (int i = 0; i < 5; ++i)
+  for (int i = 0; i < 5; ++i) {
     CHECK((*results)[0].GetInteger(i) == (1 + i * int64_t{2000000001}) / 100000);
+  }
 }
 
 TEST_CASE("Bits are regrouped between widths") {

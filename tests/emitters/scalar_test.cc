@@ -174,8 +174,9 @@ void CheckCases(std::vector<Case> cases, const std::vector<Literal>& arguments, 
 
 std::vector<Case> OpsFromTo(Op first, Op last, ElementType type) {
   std::vector<Case> cases;
-  for (auto op = static_cast<int>(first); op <= static_cast<int>(last); ++op)
+  for (auto op = static_cast<int>(first); op <= static_cast<int>(last); ++op) {
     cases.push_back({static_cast<Op>(op), type});
+  }
   return cases;
 }
 
@@ -205,8 +206,9 @@ TEST_CASE("Conversions on targets with other instructions") {
   const ElementType type = GENERATE(kF8E4M3FN, kF8E5M2, kF16, kBF16, kF32);
   const int sm = GENERATE(70, 90);
   std::vector<Case> cases;
-  for (const ElementType to : {kF8E4M3FN, kF8E5M2, kF16, kBF16, kF32})
+  for (const ElementType to : {kF8E4M3FN, kF8E5M2, kF16, kBF16, kF32}) {
     cases.push_back({Op::kConvert, to});
+  }
   CheckCases(cases, {LiteralOf(type, Patterns(type, 16, 30000))}, sm);
 }
 
@@ -227,9 +229,10 @@ TEST_CASE("Binary ops") {
   std::vector<Case> cases = OpsFromTo(Op::kAdd, Op::kXor, type);
   for (const char* direction : {"EQ", "NE", "LT", "LE", "GT", "GE"}) {
     cases.push_back({Op::kCompare, kPred, absl::StrCat(", direction=", direction)});
-    if (IsFloat(type))
+    if (IsFloat(type)) {
       cases.push_back(
           {Op::kCompare, kPred, absl::StrCat(", direction=", direction, ", type=TOTALORDER")});
+    }
   }
   CheckCases(cases, AllPairs(type, type));
 }

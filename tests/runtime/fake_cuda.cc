@@ -143,8 +143,9 @@ std::optional<Module> ReadCubin(const char* image) {
 std::optional<Module> ReadPtx(const char* image) {
   constexpr char kTarget[] = ".target sm_";
   const char* target = std::strstr(image, kTarget);
-  if (target == nullptr || std::atoi(target + std::strlen(kTarget)) > driver.sm)
+  if (target == nullptr || std::atoi(target + std::strlen(kTarget)) > driver.sm) {
     return std::nullopt;
+  }
   return Module{.image = image};
 }
 

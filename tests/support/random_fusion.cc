@@ -57,8 +57,9 @@ class Generator {
       const int64_t kind = Below(10);
       const Array y = kind < 4 ? Move(x) : kind < 8 ? Combine(x) : Fold(x);
       if (Count(y.dims) <= kMaxElements && y.dims.size() <= kMaxRank &&
-          (Count(y.dims) > 0 || OneIn(4)))
+          (Count(y.dims) > 0 || OneIn(4))) {
         pool_.push_back(y);
+      }
     }
     std::vector<Array> results = {pool_.back()};
     while (OneIn(2)) results.push_back(pool_[Below(std::ssize(pool_))]);
@@ -154,8 +155,9 @@ class Generator {
 
   // Integers that are sometimes outside any dimension.
   Array Indices(const Sizes& dims) {
-    if (dims.empty() && OneIn(4))
+    if (dims.empty() && OneIn(4)) {
       return Emit({}, absl::StrCat("constant(", Between(-2, 9), ")"), "s32");
+    }
     if (OneIn(2) || pool_.size() == 1) return Parameter(dims, "s32");
     return Emit(dims, absl::StrCat("convert(", Shaped(dims).name, ")"), "s32");
   }
@@ -168,8 +170,9 @@ class Generator {
 
   Sizes Within(const Sizes& dims) {
     Sizes sizes;
-    for (const int64_t size : dims)
+    for (const int64_t size : dims) {
       sizes.push_back(OneIn(2) || size == 0 ? size : Between(1, size));
+    }
     return sizes;
   }
 
@@ -370,8 +373,9 @@ class Generator {
           (size == 0 ? 0 : (size - 1) * numbers[2] + 1) + numbers[4] + numbers[5];
       const int64_t extent = (numbers[0] - 1) * numbers[3] + 1;
       dims.push_back(padded < extent ? 0 : (padded - extent) / numbers[1] + 1);
-      for (size_t i = 0; i < fields.size(); ++i)
+      for (size_t i = 0; i < fields.size(); ++i) {
         absl::StrAppend(&fields[i], fields[i].empty() ? "" : "x", numbers[i]);
+      }
       absl::StrAppend(&fields[4], "_", numbers[5]);
     }
     const Array init = Scalar();

@@ -90,8 +90,9 @@ Values Taps(const Instruction& op, Value x, int filler) {
     x = Emit(owner, Op::kPad, {x, Constant(owner, x.type(), filler)}, {{Attr::kPadding, padding}});
   }
   Values taps;
-  for (const auto& slice : slices)
+  for (const auto& slice : slices) {
     taps.push_back(Emit(owner, Op::kSlice, {x}, {{Attr::kSlice, slice}}));
+  }
   return taps;
 }
 

@@ -74,8 +74,9 @@ class Outliner {
     }
     for (const Instruction* instruction : computation_.instructions()) {
       if (is_member[instruction->index()]) continue;
-      for (const Instruction* operand : instruction->operands())
+      for (const Instruction* operand : instruction->operands()) {
         is_stored_[operand->index()] = true;
+      }
     }
     is_stored_[computation_.root()->index()] = true;
   }
@@ -99,8 +100,9 @@ class Outliner {
                                           const std::vector<Instruction*>& results) {
     absl::flat_hash_set<const Instruction*> needed(results.begin(), results.end());
     for (const Instruction* member : std::views::reverse(group.members)) {
-      if (needed.contains(member))
+      if (needed.contains(member)) {
         needed.insert(member->operands().begin(), member->operands().end());
+      }
     }
     std::vector<Instruction*> members = group.members;
     std::erase_if(members, [&](const Instruction* member) { return !needed.contains(member); });
@@ -155,8 +157,9 @@ class Outliner {
                                            absl::StrCat(hero.op_name(), "_fusion"));
     fusion->Set(Attr::kKind, FusionKind(hero.op())).Set(Attr::kCalls, &body);
     fusion->set_location(hero.location());
-    if (const AttrValue* metadata = hero.Find(Attr::kMetadata))
+    if (const AttrValue* metadata = hero.Find(Attr::kMetadata)) {
       fusion->Set(Attr::kMetadata, *metadata);
+    }
     TakeApart(fusion, results);
     const auto added = computation_.instructions().subspan(first_new);
     added_after_[group.position].assign(added.begin(), added.end());

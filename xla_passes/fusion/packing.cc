@@ -97,8 +97,9 @@ class Packer {
   bool IsPackable(const Instruction& member, Time inputs) const {
     const Kind kind = Of(member).kind;
     if (kind == Kind::kFold || kind == Kind::kContraction) return false;
-    if (kind == Kind::kUpdate && has_other_readers_[Viewed(*member.operand(0)).index()])
+    if (kind == Kind::kUpdate && has_other_readers_[Viewed(*member.operand(0)).index()]) {
       return false;
+    }
     if (Of(member).reads_overwritten && inputs.epoch >= 0) return false;
     return BytesWritten(member, kind) <= kSmallBytes;
   }

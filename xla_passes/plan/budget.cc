@@ -37,8 +37,9 @@ int64_t StepCount(const Instruction& instruction) {
   } else if (HasSteps(instruction)) {
     const Attr folded =
         instruction.op() == Op::kDot ? Attr::kLhsContractingDims : Attr::kDimensions;
-    for (const int64_t d : instruction.dims(folded))
+    for (const int64_t d : instruction.dims(folded)) {
       steps *= instruction.operand(0)->shape().dim(d);
+    }
   }
   return steps;
 }

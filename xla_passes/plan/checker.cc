@@ -111,8 +111,9 @@ class Walk {
   }
 
   absl::StatusOr<double> VisitLoop(const Loop& loop, double runs) {
-    for (const Reduction& reduction : loop.reductions)
+    for (const Reduction& reduction : loop.reductions) {
       HLOKIT_RETURN_IF_ERROR(RequireVisible(reduction.inits));
+    }
     const double trips = runs * static_cast<double>(loop.iterations) /
                          (loop.cooperative ? threads_.threads_per_point : 1);
     HLOKIT_ASSIGN_OR_RETURN(double work, Enter(loop.region, trips));
@@ -148,8 +149,9 @@ absl::StatusOr<Cost> CheckPart(const KernelPlan& kernel, const Part& part,
   const auto walk = [&](const Body& body, int64_t points, ReductionSchedule threads = {}) {
     return Walk(kernel, body, functions, threads).Run(static_cast<double>(points));
   };
-  if (const auto* loop = std::get_if<LoopSchedule>(&part.schedule))
+  if (const auto* loop = std::get_if<LoopSchedule>(&part.schedule)) {
     return walk(part.body, loop->points);
+  }
   if (const auto* threads = std::get_if<ReductionSchedule>(&part.schedule)) {
     return walk(part.body, threads->points, *threads);
   }

@@ -32,8 +32,9 @@ bool CanOverwrite(const KernelPlan& kernel, int from, int to) {
   for (const Body* body : BodiesOf(kernel)) {
     for (size_t i = 0; i < body->nodes.size(); ++i) {
       if (!IsLoadOf(body->nodes[i], from)) continue;
-      if (!elements_match || body->leader_region >= 0 || !IsReplacedLater(*body, i, to))
+      if (!elements_match || body->leader_region >= 0 || !IsReplacedLater(*body, i, to)) {
         return false;
+      }
     }
   }
   return true;

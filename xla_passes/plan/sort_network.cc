@@ -36,8 +36,9 @@ std::vector<SortPass> SortPasses(const Instruction& sort) {
   std::vector<SortPass> passes = {pass};
   for (int64_t merge = int64_t{2} * pass.tile; merge <= static_cast<int64_t>(padded); merge *= 2) {
     pass.first_merge = pass.last_merge = merge;
-    for (pass.distance = merge / 2; pass.distance >= pass.tile; pass.distance /= 2)
+    for (pass.distance = merge / 2; pass.distance >= pass.tile; pass.distance /= 2) {
       passes.push_back(pass);
+    }
     pass.distance = 0;
     if (pass.tile > 1) passes.push_back(pass);
   }

@@ -76,8 +76,9 @@ BodyBuilder::Pending BodyBuilder::Begin(const Instruction& array, const Index& i
   const auto [loop, steps] = Steps(KeyOfSteps(stage_.graph, array, index, nodes_.LoopOf(index)));
   element.loop = loop;
   for (const Expr step : steps) {
-    for (Read& read : indexer_.ReadsOf(array, index, step))
+    for (Read& read : indexer_.ReadsOf(array, index, step)) {
       element.reads.push_back(std::move(read));
+    }
     element.step_ends.push_back(element.reads.size());
   }
   return element;

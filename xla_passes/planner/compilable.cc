@@ -153,8 +153,9 @@ absl::Status CheckCompilable(const Instruction& fusion) {
   visit(fusion, false);
   for (const Instruction* operand : fusion.operands()) {
     for (const Shape* leaf : operand->shape().leaves()) {
-      if (!problems.empty() || (!leaf->is_dynamic() && leaf->element_count() <= kMaxExtent))
+      if (!problems.empty() || (!leaf->is_dynamic() && leaf->element_count() <= kMaxExtent)) {
         continue;
+      }
       problems.emplace_back(
           fusion.Error(absl::StatusCode::kUnimplemented, "an operand is dynamic or too large")
               .message());

@@ -197,16 +197,18 @@ class Flattener {
     std::vector<int>& starts = element_starts_[get.operand(0)];
     if (starts.empty()) {
       starts.push_back(0);
-      for (const Shape& element : get.operand(0)->shape().elements())
+      for (const Shape& element : get.operand(0)->shape().elements()) {
         starts.push_back(starts.back() + element.leaf_count());
+      }
     }
     const int64_t i = get.integer(Attr::kIndex);
     return {tuple.begin() + starts[i], tuple.begin() + starts[i + 1]};
   }
 
   static Leaves Constant(const Instruction& original, Destination to) {
-    if (to.each == nullptr && original.shape().is_array())
+    if (to.each == nullptr && original.shape().is_array()) {
       return {to.target->AddClone(original, {})};
+    }
     Leaves leaves;
     for (const Literal& literal : original.literals()) {
       if (to.each == nullptr) {

@@ -105,8 +105,9 @@ void FusionGraph::Analyze(const Instruction& instruction) {
   Facts& own = facts_[instruction.index()];
   own.only_moves = IsLeaf(instruction) || IsStaticMove(instruction.op());
   own.must_be_stored = IsWholeArrayOp(instruction);
-  if (instruction.op() == Op::kParameter)
+  if (instruction.op() == Op::kParameter) {
     own.parameters = uint64_t{1} << instruction.parameter_number() % 64;
+  }
   if (IsHero(instruction)) own.hero = &instruction;
   for (const Instruction* operand : instruction.operands()) {
     const Facts& other = facts(*operand);

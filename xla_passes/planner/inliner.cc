@@ -160,19 +160,22 @@ class Inliner {
     tracker_.Take(op, true);
     const int stage = reach_[op.index()] + 1;
     decisions_.of[op.index()] = {.fate = Fate::kCut, .stage = stage, .computed_in = stage};
-    if (stage > 0)
+    if (stage > 0) {
       Explain(Alone(op), 0, {.fate = Fate::kCut, .reason = "it is computed as a whole"});
+    }
     if (op.op() == Op::kSort) {
       const int first_stage = stage + static_cast<int>(SortPasses(op).size()) - 1;
-      for (const Instruction* operand : op.operands())
+      for (const Instruction* operand : op.operands()) {
         tracker_.AddStores(WholeTraversal(*operand), first_stage);
+      }
       Reach(op, first_stage);
       return;
     }
     tracker_.AddScatter(op, stage);
     for (const Instruction* array : graph_.ArraysOf(op)) {
-      if (InitialParameter(*array) == nullptr)
+      if (InitialParameter(*array) == nullptr) {
         tracker_.AddStores(InitialTraversal(*array), stage + 1);
+      }
     }
     Reach(op, stage + 1);
   }

@@ -48,8 +48,9 @@ int WantedThreads(const Schedule& schedule, bool is_alone) {
 
 int ThreadsPerBlock(std::span<const Part> parts) {
   int threads = 1;
-  for (const Part& part : parts)
+  for (const Part& part : parts) {
     threads = std::max(threads, WantedThreads(part.schedule, parts.size() == 1));
+  }
   return threads;
 }
 
@@ -154,8 +155,9 @@ std::vector<int> ArraysLoaded(const Body& body,
   absl::btree_set<int> arrays;
   for (const Node& node : body.nodes) {
     if (node.kind == NodeKind::kLoad) arrays.insert(node.ref);
-    if (node.kind == NodeKind::kCall)
+    if (node.kind == NodeKind::kCall) {
       arrays.insert(of_callee(node.ref).begin(), of_callee(node.ref).end());
+    }
   }
   return {arrays.begin(), arrays.end()};
 }

@@ -187,22 +187,26 @@ class KernelBuilder {
   void BuildPlainParts(int number) {
     StageWork& work = stages_[number];
     const Stage stage = StageOf(number, work.needs_64_bits);
-    for (const std::vector<Traversal>& group : work.groups)
+    for (const std::vector<Traversal>& group : work.groups) {
       work.parts.push_back(PlainPart(stage, group));
-    for (const Instruction* scatter : work.scatters) {
-      if (std::optional<Part> part = ScatterPart(stage, *scatter))
-        work.parts.push_back(*std::move(part));
     }
-    for (const SortJob& job : work.sorts)
+    for (const Instruction* scatter : work.scatters) {
+      if (std::optional<Part> part = ScatterPart(stage, *scatter)) {
+        work.parts.push_back(*std::move(part));
+      }
+    }
+    for (const SortJob& job : work.sorts) {
       work.sort_parts.push_back(SortPart(stage, *job.sort, job.pass, job.targets));
+    }
   }
 
   Cost CostOfParts(std::span<const Part> parts) const {
     Cost cost;
     for (const Part& part : parts) cost += CostOf(part, calls_);
     if (functions_.empty()) return cost;
-    for (const int function : FunctionsUsed(parts, functions_))
+    for (const int function : FunctionsUsed(parts, functions_)) {
       cost.code += function_code_[function];
+    }
     return cost;
   }
 
@@ -233,8 +237,9 @@ class KernelBuilder {
     KernelPlan& kernel =
         plan_.kernels.emplace_back(AssembleKernel(std::move(parts), functions_, plan_));
     kernel.expand_calls = expands_calls();
-    if (needs_64_bits || (functions_need_64_bits_ && !kernel.functions.empty()))
+    if (needs_64_bits || (functions_need_64_bits_ && !kernel.functions.empty())) {
       kernel.index_bits = 64;
+    }
   }
 
   // Replaces `plain` by the best schedule that applies and that the spare budget pays for.

@@ -45,8 +45,9 @@ Body BodyOfPoints(const Stage& stage, std::span<const Traversal> traversals, int
   BodyBuilder builder(stage, options);
   const Expr group = builder.nodes().AddVariable(traversals[0].points / point_lanes);
   for (const Traversal& traversal : traversals) {
-    for (int lane = 0; lane < point_lanes; ++lane)
+    for (int lane = 0; lane < point_lanes; ++lane) {
       builder.Store(traversal, group * point_lanes + lane);
+    }
   }
   return std::move(builder).Finish({}, has_leader);
 }
@@ -61,8 +62,9 @@ std::optional<Part> UnrolledPart(const Stage& stage, std::span<const Traversal> 
   BodyOptions options;
   if (!plain.body.loops.empty() && IsSmall(plain.body, kLanes * lanes)) {
     options.step_lanes = kLanes;
-    if (IsSmall(plain.body, kMaxStepsUnrolled * lanes))
+    if (IsSmall(plain.body, kMaxStepsUnrolled * lanes)) {
       options.max_steps_unrolled = kMaxStepsUnrolled;
+    }
   }
   if (lanes == 1 && options.step_lanes == 1) return std::nullopt;
   return Part{LoopSchedule{traversals[0].points / lanes},

@@ -117,8 +117,9 @@ bool IsProduct(const Instruction* hero) {
 
 const Instruction* TiledProductOf(const Stage& stage, const Traversal& traversal) {
   const Instruction* hero = stage.graph.HeroOf(traversal.value());
-  if (traversal.kind != Traversal::Kind::kWhole || !IsProduct(hero) || stage.Loads(*hero))
+  if (traversal.kind != Traversal::Kind::kWhole || !IsProduct(hero) || stage.Loads(*hero)) {
     return nullptr;
+  }
   const MatmulSchedule schedule = ShapeOfProduct(*hero, RolesOf(*hero));
   return std::min(schedule.rows, schedule.columns) >= kMinExtent && schedule.steps >= kMinSteps
              ? hero

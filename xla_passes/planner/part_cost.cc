@@ -65,8 +65,9 @@ class Meter {
     for (const Reduction& reduction : loop.reductions) {
       const double size = CombinerSize(*reduction.combiner);
       iteration += Cost{size, size} * static_cast<double>(reduction.terms.size());
-      if (loop.cooperative)
+      if (loop.cooperative) {
         merging += size * (threads_.merges() + (reduction.neutral_inits ? 0 : 1));
+      }
     }
     const double share = loop.cooperative ? threads_.threads_per_point : 1;
     return iteration * Cost{1, static_cast<double>(loop.iterations) / share} +

@@ -93,8 +93,9 @@ ReductionSchedule ColumnSchedule(int64_t points, int64_t iterations, int64_t con
                                  int bits_per_point, bool modest) {
   int64_t adjacent = std::min<int64_t>(kWarpSize, PowerOfTwoBelow(2 * contiguous - 1));
   // With few columns, narrower strips make more blocks, and still use whole sectors.
-  while (points / adjacent < 128 && adjacent * bits_per_point > kSectorBits && adjacent > 1)
+  while (points / adjacent < 128 && adjacent * bits_per_point > kSectorBits && adjacent > 1) {
     adjacent /= 2;
+  }
   const int64_t per_warp = kWarpSize / adjacent;
   const int64_t most =
       modest ? per_warp : std::min(kMaxGroup / adjacent, kMaxSharedReads * per_warp * per_warp);
@@ -117,8 +118,9 @@ bool ShareLoops(Body& body, int threads) {
     loop.cooperative =
         loop.iterations >= threads && std::ranges::all_of(loop.reductions, can_share);
     const auto is_store = [&](NodeId id) { return body.nodes[id].kind == NodeKind::kStore; };
-    if (!loop.cooperative && std::ranges::any_of(body.regions[loop.region].nodes, is_store))
+    if (!loop.cooperative && std::ranges::any_of(body.regions[loop.region].nodes, is_store)) {
       return false;
+    }
   }
   return true;
 }
@@ -134,8 +136,9 @@ std::optional<Part> ReductionPart(const Stage& stage, std::span<const Traversal>
   if (hero == nullptr || std::ranges::any_of(traversals, updates)) return std::nullopt;
   const bool is_window = hero->op() == Op::kReduceWindow || hero->op() == Op::kConvolution;
   // Neighbouring windows overlap, which makes one thread a point read well enough.
-  if (is_window && (points * kWarpSize > kWantedThreads || StepCount(*hero) < kMinWindowSteps))
+  if (is_window && (points * kWarpSize > kWantedThreads || StepCount(*hero) < kMinWindowSteps)) {
     return std::nullopt;
+  }
 
   const Geometry geometry = GeometryOf(*hero);
   const int bits = NarrowestLoadInLoops(plain.body);
@@ -147,8 +150,9 @@ std::optional<Part> ReductionPart(const Stage& stage, std::span<const Traversal>
     schedule = RowSchedule(points, geometry.steps / lanes, modest);
   } else {
     // Wide loads are not worth idle threads.
-    while (lanes > 1 && (points % lanes != 0 || (points / lanes < 1024 && lanes * bits > 64)))
+    while (lanes > 1 && (points % lanes != 0 || (points / lanes < 1024 && lanes * bits > 64))) {
       lanes /= 2;
+    }
     schedule = ColumnSchedule(points / lanes, geometry.steps, geometry.contiguous / lanes,
                               static_cast<int>(lanes) * bits, modest);
   }

@@ -67,13 +67,15 @@ class Splitter {
       outside_[parameters.front()->index()] = value;
       parameters = parameters.subspan(1);
     }
-    for (int64_t i = 0; i < std::ssize(value->shape().elements()); ++i)
+    for (int64_t i = 0; i < std::ssize(value->shape().elements()); ++i) {
       Unpack(Element(value, i), parameters);
+    }
   }
 
   Instruction* Pack(const Shape& shape, std::span<Instruction* const>& results) {
-    if (!shape.is_tuple())
+    if (!shape.is_tuple()) {
       return outside_[std::exchange(results, results.subspan(1)).front()->index()];
+    }
     std::vector<Instruction*> elements;
     for (const Shape& element : shape.elements()) elements.push_back(Pack(element, results));
     return caller_.Add(Op::kTuple, shape, elements);
@@ -116,8 +118,9 @@ class Splitter {
         continue;
       }
       std::vector<Instruction*> operands;
-      for (const Instruction* operand : original->operands())
+      for (const Instruction* operand : original->operands()) {
         operands.push_back(inside.at(operand));
+      }
       Instruction* clone = inside[original] = body.AddClone(*original, operands);
       clone->ReplaceCallees([&](Computation* combiner) { return Import(*combiner); });
       has_hero |= original->op() == Op::kReduce || original->op() == Op::kScatter;
@@ -176,8 +179,9 @@ Instruction* Split(Instruction& fusion, const PlanOptions& options, std::vector<
   const Partition partition = PartitionByMaps(graph);
   std::optional<Decisions> decisions =
       DecideFates(graph, partition, options, {.mode = Spending::Mode::kUpFront});
-  if (!decisions)
+  if (!decisions) {
     decisions = DecideFates(graph, partition, options, {.mode = Spending::Mode::kAsEarned});
+  }
   if (!decisions) return nullptr;
 
   const size_t before = remarks.size();
@@ -202,8 +206,9 @@ bool SplitIn(Computation& computation, const PlanOptions& options, std::vector<R
     order.push_back(instruction);
     if (instruction->op() != Op::kFusion || awaited.contains(instruction)) continue;
     const int size = computation.size();
-    if (Instruction* pieces = Split(*instruction, options, remarks))
+    if (Instruction* pieces = Split(*instruction, options, remarks)) {
       replacement[instruction->index()] = pieces;
+    }
     std::ranges::copy(computation.instructions().subspan(size), std::back_inserter(order));
   }
   if (order.size() == originals.size()) return false;

@@ -52,8 +52,9 @@ std::vector<Axis> AxesOf(const Instruction& hero) {
 
 // Empty unless `hero` is a transpose, or a copy to another layout, that tiles would help.
 std::optional<Permutation> PermutationOf(const Instruction* hero) {
-  if (hero == nullptr || (hero->op() != Op::kTranspose && hero->op() != Op::kCopy))
+  if (hero == nullptr || (hero->op() != Op::kTranspose && hero->op() != Op::kCopy)) {
     return std::nullopt;
+  }
   std::vector<Axis> axes = AxesOf(*hero);
   if (axes.size() < 2) return std::nullopt;
   const auto take = [&](int64_t Axis::* stride, int64_t value) {

@@ -156,8 +156,9 @@ void MergeByOverwriting(Program& program, BufferSets& sets, const ProgramStep& c
   const int from = OnlyArgumentIn(sets, dying, launch);
   const int to = OnlyArgumentIn(sets, born, launch);
   if (from < 0 || to < 0 || launch.uses[from].use != Use::kRead ||
-      launch.uses[to].use != Use::kWrite)
+      launch.uses[to].use != Use::kWrite) {
     return;
+  }
   KernelPlan& kernel = plan.kernels[launch.kernel];
   if (!CanOverwrite(kernel, from, to) || !sets.HandOver(dying, born, *step)) return;
   Overwrite(kernel, from, to);

@@ -270,8 +270,9 @@ Instruction* SimplifyScatter(Rewriter& rewriter, Instruction& scatter) {
     return nullptr;
   }
   const Dims extent = WindowExtent(scatter);
-  if (updates.element_count() == Product(extent))
+  if (updates.element_count() == Product(extent)) {
     return ScatterOneWindow(rewriter, scatter, extent);
+  }
   if (std::max(scatter.shape().element_count(), updates.element_count()) > kMaxTableSize) {
     return nullptr;
   }

@@ -190,8 +190,9 @@ class Pruner {
         continue;
       }
       std::vector<Instruction*> operands;
-      for (const Instruction* old : instruction->operands())
+      for (const Instruction* old : instruction->operands()) {
         operands.push_back(copies[old->index()]);
+      }
       copies[instruction->index()] = narrow.AddClone(*instruction, operands);
     }
     narrow.set_root(&original == &body_ ? NextState(copies, state)

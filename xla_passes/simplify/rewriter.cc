@@ -60,8 +60,9 @@ Instruction* SimplifyTuple(const Instruction& tuple) {
 
 // Where nothing is partitioned, a `Sharding` call would only keep its two sides from fusing.
 bool IsIdleSharding(const Instruction& call) {
-  if (call.op() != Op::kCustomCall || call.text(Attr::kCustomCallTarget) != "Sharding")
+  if (call.op() != Op::kCustomCall || call.text(Attr::kCustomCallTarget) != "Sharding") {
     return false;
+  }
   const std::string_view partitions = call.parent()->parent()->attribute("num_partitions");
   const std::string_view sharding = call.text(Attr::kSharding);
   return (partitions.empty() || partitions == "1") &&

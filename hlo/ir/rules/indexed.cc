@@ -103,8 +103,9 @@ absl::Status CheckUpdates(const Instruction& scatter, const Shape& indices, cons
                           GatheredDims(scatter, kScatterAttrs, indices, operand.dims()));
   HLOKIT_RETURN_IF_ERROR(CheckCount(updates.rank(), expected.size(), "dimensions in its updates"));
   // A window may be smaller than the operand.
-  for (const int64_t i : scatter.dims(Attr::kUpdateWindowDims))
+  for (const int64_t i : scatter.dims(Attr::kUpdateWindowDims)) {
     expected[i] = std::min(expected[i], updates.dim(i));
+  }
   return CheckShape(updates, Shape::Array(updates.type(), expected), "its updates");
 }
 
@@ -141,8 +142,9 @@ absl::StatusOr<Shape> InferGather(const Instruction& instruction) {
                                 instruction.dims(Attr::kOperandBatchingDims))) {
     HLOKIT_REQUIRE(slice[i] <= 1, "can only collapse a slice dimension of size 1, but dimension ",
                    i, " has size ", slice[i]);
-    if (slice[i] == 0 && !is_empty)
+    if (slice[i] == 0 && !is_empty) {
       return absl::UnimplementedError("takes elements from an empty slice");
+    }
   }
   return Shape::Array(operand.type(), dims);
 }

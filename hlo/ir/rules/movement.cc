@@ -9,8 +9,9 @@ absl::StatusOr<Shape> InferBitcast(const Instruction& instruction) {
   HLOKIT_RETURN_IF_ERROR(CheckArrayOperandsAndResult(instruction));
   const Shape& from = OperandShape(instruction, 0);
   const Shape& to = instruction.shape();
-  if (from.element_count() * from.storage_bits() == to.element_count() * to.storage_bits())
+  if (from.element_count() * from.storage_bits() == to.element_count() * to.storage_bits()) {
     return to;
+  }
   // Tiles add padding, which we do not count.
   const bool tiled = !from.layout().other.empty() || !to.layout().other.empty();
   return absl::Status(tiled ? absl::StatusCode::kUnimplemented : absl::StatusCode::kInvalidArgument,

@@ -26,8 +26,9 @@ Dims TakeIntegers(std::string_view& text) {
 // Saturates.
 int64_t Product(const Dims& factors) {
   __int128_t product = 1;
-  for (const int64_t factor : factors)
+  for (const int64_t factor : factors) {
     product = std::clamp<__int128_t>(product * factor, 0, kMaxElements);
+  }
   return static_cast<int64_t>(product);
 }
 

@@ -114,8 +114,9 @@ absl::StatusOr<Shape> InferMap(const Instruction& instruction) {
   HLOKIT_RETURN_IF_ERROR(CheckEqualDimensions(instruction.operands()));
   const Computation& callee = *instruction.callee(Attr::kToApply);
   std::vector<ElementType> parameters;
-  for (const Instruction* operand : instruction.operands())
+  for (const Instruction* operand : instruction.operands()) {
     parameters.push_back(operand->shape().type());
+  }
   HLOKIT_RETURN_IF_ERROR(CheckScalarParameters(callee, parameters));
   const Shape& result = callee.root()->shape();
   HLOKIT_REQUIRE(result.is_array() && result.rank() == 0, "needs a scalar from ", callee.name(),

@@ -52,8 +52,9 @@ TEST_CASE("cholesky reads one triangle and matches the interpreter") {
                                         absl::Substitute("lower=$0", lower));
       std::vector<Literal> arguments = ArgumentsFor(text);
       SpoilUnused(arguments[0], lower, /*also_diagonal=*/false);
-      if (arguments[0].size() > 0)
+      if (arguments[0].size() > 0) {
         REQUIRE(IsFinite(ResultsOf(*ParseOrFail(text), arguments)[0], 0));
+      }
       CheckExpansion(text, arguments, ToleranceOf(type));
     }
   }

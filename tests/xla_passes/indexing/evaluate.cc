@@ -24,8 +24,9 @@ int64_t ValueOfAtom(const Point& point, const Atom& atom) {
 
 int64_t Point::ValueOf(Expr expr) const {
   int64_t sum = expr.constant();
-  for (const auto& [atom, coefficient] : expr.terms())
+  for (const auto& [atom, coefficient] : expr.terms()) {
     sum += coefficient * ValueOfAtom(*this, *atom);
+  }
   return sum;
 }
 

@@ -29,8 +29,9 @@ Tracked RandomOperation(RandomStream& random, const std::vector<Tracked>& pool) 
   const int64_t k = random.Below(3) == 0 ? -n : n;
   const auto make = [&](Expr expr, auto&& function) {
     Tracked result = {expr};
-    for (size_t i = 0; i < a.values.size(); ++i)
+    for (size_t i = 0; i < a.values.size(); ++i) {
       result.values.push_back(function(a.values[i], b.values[i]));
+    }
     return result;
   };
   switch (random.Below(8)) {
@@ -85,8 +86,9 @@ TEST_CASE("Simplifying keeps every value, ranges hold them, and a second time ch
                        << " at point " << i);
         }
       }
-      if (Rebuilt(expr) != expr)
+      if (Rebuilt(expr) != expr) {
         FAIL("seed " << seed << ": " << expr.ToString() << " becomes " << Rebuilt(expr).ToString());
+      }
     }
   }
   SUCCEED();
@@ -120,8 +122,9 @@ TEST_CASE("Taking an offset apart and putting it together gives the same pointer
     const Expr offset =
         context.Variable(shape.element_count() / lanes) * lanes + random.Below(lanes);
     const Expr again = OffsetOf(context, IndexAt(offset, shape), shape);
-    if (again != offset)
+    if (again != offset) {
       FAIL(shape.ToString() << ": " << offset.ToString() << " becomes " << again.ToString());
+    }
   }
   SUCCEED();
 }

@@ -20,8 +20,9 @@ std::vector<Literal> ValuesOf(const Module& module) {
   for (const Instruction* instruction : module.entry()->instructions()) {
     if (instruction == module.entry()->root()) break;
     std::vector<Literal> operands;
-    for (const Instruction* operand : instruction->operands())
+    for (const Instruction* operand : instruction->operands()) {
       operands.push_back(values[operand->index()]);
+    }
     Literal value = instruction->op() == Op::kParameter ? arguments[instruction->parameter_number()]
                                                         : Evaluate(*instruction, operands)->at(0);
     // Distinct elements, so that a wrong index cannot find the right value.
@@ -65,8 +66,9 @@ TEST_CASE("At every index of a random move, the map names the element that the i
 
     Indexer indexer;
     Index index;
-    for (const int64_t size : move.shape().dims())
+    for (const int64_t size : move.shape().dims()) {
       index.push_back(indexer.context().Variable(size));
+    }
     const Reads reads = indexer.ReadsOf(move, index);
     const auto element = [&](const Instruction& source, const std::vector<int64_t>& at) {
       return ElementAt(values[source.index()], at).value_or(INT64_MIN);
@@ -75,8 +77,9 @@ TEST_CASE("At every index of a random move, the map names the element that the i
                  [&](const std::vector<int64_t>& at) {
                    const Point point = {at, element};
                    const Read& read = Chosen(reads, point);
-                   if (element(*read.operand, point.ValueOf(read.index)) != element(move, at))
+                   if (element(*read.operand, point.ValueOf(read.index)) != element(move, at)) {
                      FAIL("seed " << seed << "\n" << text);
+                   }
                    ++elements;
                  });
   }

@@ -19,8 +19,9 @@ using Names = std::vector<std::string>;
 Names SubgraphRoots(std::string_view text) {
   const std::unique_ptr<Module> flat = *Flatten(*ParseFusion(text)->entry()->root());
   Names names;
-  for (const Subgraph& subgraph : PartitionByMaps(FusionGraph(*flat)).subgraphs)
+  for (const Subgraph& subgraph : PartitionByMaps(FusionGraph(*flat)).subgraphs) {
     names.push_back(subgraph.root->name());
+  }
   return names;
 }
 

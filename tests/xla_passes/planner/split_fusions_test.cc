@@ -50,8 +50,9 @@ TEST_CASE("The pieces are the planner's kernels, and need no more cuts") {
   const std::unique_ptr<Module> module = Split(Stencil(64), {});
   CHECK(Fusions(*module).size() == PlanOrFail(Stencil(64)).kernels.size());
   CHECK(Fusions(*module).size() > 1);
-  for (const Instruction* piece : Fusions(*module))
+  for (const Instruction* piece : Fusions(*module)) {
     CHECK(PlanFusion(*piece, {})->kernels.size() == 1);
+  }
 }
 
 TEST_CASE("A healthy fusion is left alone") {

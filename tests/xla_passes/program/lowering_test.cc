@@ -221,8 +221,9 @@ TEST_CASE("scheduling puts a reader before the update that would otherwise copy"
 TEST_CASE("a long chain needs one temporary at a time beside the result") {
   constexpr int kLength = 5000;
   std::string text = "HloModule m\nENTRY main {\n v0 = f32[256] parameter(0)\n";
-  for (int i = 1; i <= kLength; ++i)
+  for (int i = 1; i <= kLength; ++i) {
     absl::StrAppend(&text, "v", i, " = f32[256] negate(v", i - 1, ")\n");
+  }
   const Lowered lowered(text + "}");
   CHECK(lowered.program.CountSteps(kLaunch) == kLength);
   CHECK(lowered.buffers.peak.bytes == 2048);

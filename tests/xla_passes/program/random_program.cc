@@ -76,8 +76,9 @@ class Generator {
   }
 
   void Unpack(Body& body, std::string_view state) {
-    for (int i = 0; i < 3; ++i)
+    for (int i = 0; i < 3; ++i) {
       AddArray(body, absl::StrCat("get-tuple-element(", state, "), index=", i));
+    }
   }
 
   std::string Corner(Body& body) {

@@ -52,8 +52,9 @@ std::vector<Literal> ResultsOf(const Module& module, const std::vector<Literal>&
 
 std::vector<Shape> SignatureOf(const Computation& computation) {
   std::vector<Shape> shapes = {computation.root()->shape()};
-  for (const Instruction* parameter : computation.parameters())
+  for (const Instruction* parameter : computation.parameters()) {
     shapes.push_back(parameter->shape());
+  }
   return shapes;
 }
 

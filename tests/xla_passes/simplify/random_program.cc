@@ -199,8 +199,9 @@ class Generator {
 
   Instruction* Transpose(Instruction* x) {
     const Dims order = Permutation(x->shape().rank());
-    if (OneIn(4) && !order.empty())
+    if (OneIn(4) && !order.empty()) {
       return Add(Op::kReverse, {x}, {{Attr::kDimensions, Dims{order[0]}}});
+    }
     return Add(Op::kTranspose, {x}, {{Attr::kDimensions, order}});
   }
 
@@ -383,8 +384,9 @@ class Generator {
   Instruction* Obstacle(Instruction* x) {
     const Shape& shape = x->shape();
     if (OneIn(3)) return Add(Op::kOptBarrier, {x});
-    if (OneIn(2))
+    if (OneIn(2)) {
       return Add(Op::kBitcast, {x}, {}, Shape::Array(shape.type(), {{shape.element_count()}}));
+    }
     Instruction* limit = Add(Op::kConvert, {x}, {}, shape.WithType(kS32));
     Dims all(shape.rank());
     std::iota(all.begin(), all.end(), 0);
