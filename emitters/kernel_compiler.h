@@ -4,10 +4,11 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/time/time.h"
 #include "runtime/executable.h"
+#include "support/stopwatch.h"
 #include "xla_passes/plan/kernel_plan.h"
 
 namespace hlokit {
@@ -35,8 +36,8 @@ struct CompiledKernels {
   CodeUnit unit;
   std::string mlir_text;
   std::string llvm_text;
-  // Wall time of each stage.
-  absl::Duration mlir_time, llvm_time, ptx_time, cubin_time;
+  // Of `mlir`, `llvm`, `ptx` and `cubin`, as far as they ran.
+  std::vector<StageTime> times;
 };
 
 // OK for the targets we compile for; otherwise InvalidArgument, listing them.

@@ -108,13 +108,13 @@ absl::StatusOr<PipelineLog> RunPasses(Module& module, std::span<const Pass* cons
                                       const PassOptions& options, const Dumper& dumper) {
   PipelineLog log;
   for (const Pass* pass : passes) {
-    const Stopwatch stopwatch;
+    StageTimer timer;
     HLOKIT_ASSIGN_OR_RETURN(const bool changed, pass->run(module, options, log.remarks));
     if (const absl::Status valid = changed ? Verify(module) : absl::OkStatus(); !valid.ok()) {
       return absl::InternalError(
           absl::StrCat(valid.message(), " (after the pass ", pass->name, ")"));
     }
-    log.times.push_back({std::string(pass->name), stopwatch.Elapsed()});
+    log.times.push_back(timer.Finish(std::string(pass->name)));
     if (!changed) continue;
     HLOKIT_RETURN_IF_ERROR(
         dumper.Dump(absl::StrFormat("%02d.after_%s.txt", log.times.size(), pass->name),

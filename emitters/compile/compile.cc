@@ -95,6 +95,13 @@ std::vector<absl::StatusOr<CompiledKernels>> CompileBatches(std::span<const Batc
   return compiled;
 }
 
+void AddTime(const StageTime& time, std::vector<StageTime>& sums) {
+  auto sum = std::ranges::find(sums, time.stage, &StageTime::stage);
+  if (sum == sums.end()) sum = sums.insert(sum, {time.stage});
+  sum->time += time.time;
+  sum->cpu_time += time.cpu_time;
+}
+
 absl::Status EmitKernels(const KernelSet& set, const CompileOptions& options,
                          Compilation& compilation) {
   std::vector<Batch> batches = options.single_unit ? std::vector<Batch>{{.kernels = set.kernels}}
@@ -102,7 +109,6 @@ absl::Status EmitKernels(const KernelSet& set, const CompileOptions& options,
   std::vector<absl::StatusOr<CompiledKernels>> units = CompileBatches(batches, options);
 
   Executable& executable = compilation.executable;
-  StageTime mlir{"mlir"}, llvm{"llvm"}, ptx{"ptx"}, cubin{"cubin"};
   for (int unit = 0; unit < std::ssize(units); ++unit) {
     HLOKIT_ASSIGN_OR_RETURN(CompiledKernels compiled, std::move(units[unit]));
     HLOKIT_RETURN_IF_ERROR(DumpUnit(options.dumper, unit, compiled));
@@ -112,13 +118,7 @@ absl::Status EmitKernels(const KernelSet& set, const CompileOptions& options,
     executable.units.push_back(std::move(compiled.unit));
     if (options.kernels.mlir_text) compilation.mlir_text += compiled.mlir_text;
     if (options.kernels.llvm_text) compilation.llvm_text += compiled.llvm_text;
-    mlir.time += compiled.mlir_time;
-    llvm.time += compiled.llvm_time;
-    ptx.time += compiled.ptx_time;
-    cubin.time += compiled.cubin_time;
-  }
-  for (const StageTime& stage : {mlir, llvm, ptx, cubin}) {
-    if (stage.time > absl::ZeroDuration()) compilation.times.push_back(stage);
+    for (const StageTime& time : compiled.times) AddTime(time, compilation.times);
   }
   return absl::OkStatus();
 }
@@ -143,10 +143,10 @@ absl::StatusOr<PipelineLog> RunHloPipeline(Module& module, const CompileOptions&
 absl::StatusOr<Compilation> Compile(std::unique_ptr<Module> module, const CompileOptions& options) {
   HLOKIT_RETURN_IF_ERROR(CheckArch(options.kernels.arch));
   Compilation compilation{.module = std::move(module)};
-  Stopwatch stopwatch;
+  StageTimer timer;
   for (const HloStage& stage : kHloStages) {
     HLOKIT_RETURN_IF_ERROR(stage.run(options, compilation));
-    compilation.times.push_back({std::string(stage.name), stopwatch.Lap()});
+    compilation.times.push_back(timer.Finish(std::string(stage.name)));
   }
   if (!WantsCode(options.kernels)) return compilation;
 
@@ -161,7 +161,7 @@ absl::StatusOr<Compilation> Compile(std::unique_ptr<Module> module, const Compil
     HLOKIT_RETURN_IF_ERROR(
         AddSteps(compilation.program, compilation.buffers, kernels, compilation.executable));
   }
-  compilation.times.push_back({"steps", stopwatch.Lap()});
+  compilation.times.push_back(timer.Finish("steps"));
   HLOKIT_RETURN_IF_ERROR(EmitKernels(kernels, options, compilation));
   return compilation;
 }
