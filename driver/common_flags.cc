@@ -118,6 +118,10 @@ void AddCommonFlags(FlagSet& set, CommonFlags& flags) {
   set.Add("input_format", "hlo|pb|pbtxt", "Default: by the file's contents.", set_format);
   set.Add("format", "hlo|pb|pbtxt", "The same as --input_format.", set_format);
   set.AddText("xla_dump_to", "DIR", "Writes every stage there, from HLO to cubin.", flags.dump_to);
+  set.AddText(
+      "kernel_cache_dir", "DIR",
+      "Keeps compiled kernels there, and uses them again. Processes may share it. Default: none.",
+      compile.kernel_cache_dir);
   set.AddText("report", "FILE", "Writes times, sizes and decisions there, as JSON.", flags.report);
   set.Add("debug_options_file", "FILE", "Ignored, with a warning.", [](std::string_view) {
     PrintWarning("ignoring --debug_options_file; give its options as flags or in XLA_FLAGS");

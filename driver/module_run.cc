@@ -159,6 +159,18 @@ absl::StatusOr<std::vector<Literal>> ModuleRun::RunReference(std::span<const Lit
   return reference_->Run(arguments);
 }
 
+absl::StatusOr<std::vector<Literal>> ModuleRun::RunTest(std::span<const Literal> arguments) {
+  // Earlier files, and kernels that were run alone, have left their counts.
+  if (devices_.traffic != nullptr) devices_.traffic->Take();
+  absl::StatusOr<std::vector<Literal>> results = test_->Run(arguments);
+  Lap("run");
+  if (results.ok() && devices_.traffic != nullptr && !report_.traffic) {
+    report_.traffic = devices_.traffic->Take();
+    PrintResult(FormatTraffic(*report_.traffic));
+  }
+  return results;
+}
+
 absl::Status ModuleRun::RunIterations() {
   // What the results are compared with, and where that comes from.
   std::vector<std::pair<std::string_view, std::vector<Literal>>> answers;
@@ -175,8 +187,7 @@ absl::Status ModuleRun::RunIterations() {
       HLOKIT_ASSIGN_OR_RETURN(arguments, ArgumentsFor(iteration));
     }
     Lap("inputs");
-    HLOKIT_ASSIGN_OR_RETURN(const std::vector<Literal> results, test_->Run(arguments));
-    Lap("run");
+    HLOKIT_ASSIGN_OR_RETURN(const std::vector<Literal> results, RunTest(arguments));
     if (is_new) HLOKIT_RETURN_IF_ERROR(Publish(arguments, results));
     if (is_new && devices_.reference) {
       absl::StatusOr<std::vector<Literal>> expected = RunReference(arguments);
@@ -246,9 +257,15 @@ absl::Status ModuleRun::Isolate(std::span<const Literal> arguments, const absl::
 }
 
 void ModuleRun::Lap(std::string_view stage) {
+  const absl::Duration lap = stopwatch_.Lap();
+  if (Trace* trace = flags_.common.compile.trace) {
+    const absl::Duration now = trace->Now();
+    const absl::Duration start = std::max(now - lap, std::exchange(traced_until_, now));
+    trace->Add({.category = "stage", .name = std::string(stage), .start = start, .end = now});
+  }
   auto time = std::ranges::find(report_.times, stage, &StageTime::stage);
   if (time == report_.times.end()) time = report_.times.insert(time, {std::string(stage)});
-  time->time += stopwatch_.Lap();
+  time->time += lap;
 }
 
 }  // namespace hlokit

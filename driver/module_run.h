@@ -18,6 +18,8 @@ namespace hlokit {
 
 // The devices of one run_hlo_module command.
 struct Devices {
+  // What the test device counts, if it does.
+  std::unique_ptr<TrafficLog> traffic;
   DeviceKind kind = DeviceKind::kHost;
   // Why not, if there is none of that kind.
   absl::StatusOr<Device> test;
@@ -40,6 +42,7 @@ class ModuleRun {
   absl::Status CheckMemory() const;
   absl::Status Load();
   absl::Status RunIterations();
+  absl::StatusOr<std::vector<Literal>> RunTest(std::span<const Literal> arguments);
   absl::StatusOr<std::vector<Literal>> ArgumentsFor(int iteration) const;
   absl::StatusOr<std::vector<Literal>> RunReference(std::span<const Literal> arguments);
   // Prints and writes what the flags ask for.
@@ -48,13 +51,15 @@ class ModuleRun {
                        std::span<const Literal> results) const;
   // Adds to `verdict` which kernel is at fault, or finds fault with one.
   absl::Status Isolate(std::span<const Literal> arguments, const absl::Status& verdict);
-  // Adds the time since the last lap to that stage's.
+  // Adds the time since the last lap to that stage's, and to the trace.
   void Lap(std::string_view stage);
 
   const RunFlags& flags_;
   const Devices& devices_;
   ModuleReport& report_;
   Stopwatch stopwatch_;
+  // The end of the last lap, on the clock of the trace.
+  absl::Duration traced_until_;
 
   LoadedModule input_;
   // What errors call the file.

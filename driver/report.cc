@@ -45,6 +45,7 @@ CompileSummary Summarize(const Compilation& compilation, GpuArch arch) {
                          .temp_bytes = buffers.temp_bytes(),
                          .peak_bytes = buffers.peak.bytes,
                          .cut_bytes = program.CutBytes(),
+                         .cache = compilation.cache,
                          .library_calls = CountLibraryCalls(program)};
   for (const CodeUnit& unit : compilation.executable.units) {
     summary.ptx_bytes += std::ssize(unit.ptx);
@@ -117,6 +118,16 @@ void WriteKernel(Json& json, const CompileSummary::Count& kernel) {
   json.attribute("launches", kernel.count);
 }
 
+void WriteTraffic(Json& json, const KernelTraffic& kernel) {
+  WriteText(json, "name", kernel.kernel);
+  json.attribute("launches", kernel.launches);
+  json.attribute("sectors", kernel.traffic.sectors);
+  json.attribute("ideal_sectors", kernel.traffic.ideal_sectors);
+  json.attribute("distinct_sectors", kernel.traffic.distinct_sectors);
+  json.attribute("shared_requests", kernel.traffic.shared_requests);
+  json.attribute("bank_conflicts", kernel.traffic.bank_conflicts);
+}
+
 void WriteSummary(Json& json, const CompileSummary& summary) {
   WriteText(json, "arch", absl::StrCat("sm_", summary.arch.sm));
   const std::pair<std::string_view, int64_t> figures[] = {
@@ -132,6 +143,8 @@ void WriteSummary(Json& json, const CompileSummary& summary) {
       {"temp_bytes", summary.temp_bytes},
       {"peak_bytes", summary.peak_bytes},
       {"cut_bytes", summary.cut_bytes},
+      {"cache_hits", summary.cache.hits},
+      {"cache_misses", summary.cache.misses},
   };
   for (const auto& [name, figure] : figures) json.attribute(name, figure);
   WriteObjects(json, "kernel_launches", summary.kernel_launches, WriteKernel);
@@ -149,6 +162,7 @@ void WriteModule(Json& json, const ModuleReport& report) {
   WriteObjects(json, "passes", report.passes.times, WriteTime);
   WriteObjects(json, "remarks", report.passes.remarks, WriteRemark);
   if (report.compiled) WriteSummary(json, *report.compiled);
+  if (report.traffic) WriteObjects(json, "traffic", *report.traffic, WriteTraffic);
 }
 
 }  // namespace
@@ -159,6 +173,9 @@ void ModuleReport::Add(const Compilation& compilation, GpuArch arch) {
   passes.remarks.insert(passes.remarks.end(), log.remarks.begin(), log.remarks.end());
   times.insert(times.end(), compilation.times.begin(), compilation.times.end());
   compiled = Summarize(compilation, arch);
+  if (const absl::Status& problem = compilation.cache.problem; !problem.ok()) {
+    PrintWarning(absl::StrCat("--kernel_cache_dir: ", problem.message()));
+  }
 }
 
 std::string FormatSummary(const CompileSummary& summary) {
@@ -169,8 +186,24 @@ std::string FormatSummary(const CompileSummary& summary) {
       FormatBytes(summary.temp_bytes), FormatBytes(summary.cut_bytes),
       FormatBytes(summary.parameter_bytes), FormatBytes(summary.result_bytes),
       FormatBytes(summary.constant_bytes));
+  if (const KernelCacheUse& cache = summary.cache; cache.hits + cache.misses > 0) {
+    absl::StrAppend(&text, "  kernel cache: hits ", cache.hits, ", misses ", cache.misses, "\n");
+  }
   for (const auto& [target, count] : summary.library_calls) {
     absl::StrAppend(&text, "  left to a vendor library: ", target, " (calls: ", count, ")\n");
+  }
+  return text;
+}
+
+std::string FormatTraffic(std::span<const KernelTraffic> kernels) {
+  std::string text;
+  for (const auto& [kernel, launches, traffic] : kernels) {
+    absl::StrAppendFormat(&text,
+                          "  traffic of %s: launches %d, sectors %d (ideal %d, distinct %d), "
+                          "shared requests %d, bank conflicts %d\n",
+                          kernel, launches, traffic.sectors, traffic.ideal_sectors,
+                          traffic.distinct_sectors, traffic.shared_requests,
+                          traffic.bank_conflicts);
   }
   return text;
 }

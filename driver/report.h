@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "emitters/compile/compile.h"
+#include "runtime/host/traffic.h"
 
 namespace hlokit {
 
@@ -43,6 +44,7 @@ struct CompileSummary {
   int64_t temp_bytes = 0;
   int64_t peak_bytes = 0;
   int64_t cut_bytes = 0;
+  KernelCacheUse cache;
   std::vector<Count> kernel_launches;
   std::vector<Count> library_calls;
   std::vector<Fusion> fusions;
@@ -58,13 +60,16 @@ struct ModuleReport {
   std::vector<StageTime> times;
   PipelineLog passes;
   std::optional<CompileSummary> compiled;
+  // Of the first run, under --count_traffic.
+  std::optional<std::vector<KernelTraffic>> traffic;
 
-  // Takes its times, its passes' log and its figures.
+  // Takes its times, its passes' log and its figures. Warns if its cache could not be written.
   void Add(const Compilation& compilation, GpuArch arch);
 };
 
-// For people: a few lines on kernels and memory, and one on times.
+// For people: a few lines on kernels and memory, one on each kernel's traffic, and one on times.
 std::string FormatSummary(const CompileSummary& summary);
+std::string FormatTraffic(std::span<const KernelTraffic> kernels);
 std::string FormatTimes(std::span<const StageTime> times);
 
 // What --report writes.

@@ -38,6 +38,14 @@ void AddRunningFlags(FlagSet& set, RunFlags& flags) {
                 "On Host: finds stray and misaligned accesses, races, and outputs that are written "
                 "twice or never.",
                 flags.check_memory);
+  set.AddSwitch("count_traffic",
+                "On Host: counts each kernel's sectors of global memory, and its bank conflicts in "
+                "shared memory. Implies --check_memory.",
+                flags.count_traffic);
+  set.AddText(
+      "trace", "FILE",
+      "Writes a Chrome trace there: stages, passes, fusions, kernels, and launches on Host.",
+      flags.trace);
   set.AddCount("iterations", "Runs and compares this many times. Default: 1.", 1, flags.iterations);
   set.AddSwitch("run_test_hlo_passes", "False is the same as --xla_disable_all_hlo_passes.",
                 [&flags](bool on) { flags.common.compile.pipeline.optimize &= on; });

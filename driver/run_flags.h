@@ -18,7 +18,9 @@ struct RunFlags {
   std::optional<DeviceKind> platform;
   bool compile_only = false;
   bool check_memory = false;
+  bool count_traffic = false;
   int iterations = 1;
+  std::string trace;
 
   std::string input_dir;
   bool random_inputs = true;

@@ -1,9 +1,11 @@
 #include "driver/run_hlo_module.h"
 
+#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "driver/chrome_trace.h"
 #include "driver/module_run.h"
 #include "driver/report.h"
 #include "driver/run_flags.h"
@@ -33,16 +35,22 @@ absl::Status CheckFlagsAgree(const RunFlags& flags, size_t files) {
                        "--output_dir holds the results of one file, and there are several"));
   status.Update(
       unless(!flags.check_memory || flags.platform.value_or(DeviceKind::kHost) == DeviceKind::kHost,
-             "--check_memory needs --platform=Host"));
+             flags.count_traffic ? "--count_traffic needs --platform=Host"
+                                 : "--check_memory needs --platform=Host"));
+  status.Update(unless(!flags.compile_only || !flags.count_traffic,
+                       "--compile_only runs nothing for --count_traffic to count"));
   status.Update(unless(!flags.compile_only || (flags.output_dir + flags.expected_dir).empty(),
                        "--compile_only has no results for --output_dir or --expected_dir"));
   return status;
 }
 
 absl::StatusOr<Devices> OpenDevices(const RunFlags& flags) {
-  const DeviceOptions options{
-      .host = {.threads = flags.common.compile.jobs, .check_memory = flags.check_memory}};
   Devices devices;
+  if (flags.count_traffic) devices.traffic = std::make_unique<TrafficLog>();
+  DeviceOptions options{.host = {.threads = flags.common.compile.jobs,
+                                 .check_memory = flags.check_memory,
+                                 .traffic = devices.traffic.get(),
+                                 .trace = flags.common.compile.trace}};
   devices.kind =
       flags.platform.value_or(flags.check_memory ? DeviceKind::kHost : DeviceKind::kCuda);
   if (flags.compile_only) {
@@ -58,6 +66,7 @@ absl::StatusOr<Devices> OpenDevices(const RunFlags& flags) {
   }
   const bool only_interprets =
       devices.kind == DeviceKind::kInterpreter && flags.reference == DeviceKind::kInterpreter;
+  options.host.traffic = nullptr;
   if (flags.reference && !only_interprets && devices.test.ok()) {
     HLOKIT_ASSIGN_OR_RETURN(devices.reference, Device::Open(*flags.reference, options));
   }
@@ -74,23 +83,31 @@ absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
     PrintResult(absl::StrCat(kUsage, set.Help(), ExitCodeHelp()));
     return ExitCode::kSuccess;
   }
+  flags.check_memory |= flags.count_traffic;
   HLOKIT_RETURN_IF_ERROR(CheckFlagsAgree(flags, files.size()));
   if (flags.tolerance.absolute == 0 && flags.tolerance.relative == 0) {
     flags.tolerance = Tolerance::Exact();
   }
+  Trace trace;
+  if (!flags.trace.empty()) flags.common.compile.trace = &trace;
   HLOKIT_ASSIGN_OR_RETURN(const Devices devices, OpenDevices(flags));
 
   ExitCode code = ExitCode::kSuccess;
   std::vector<ModuleReport> reports;
   for (int number = 0; number < std::ssize(files); ++number) {
     ModuleReport& report = reports.emplace_back(ModuleReport{.file = files[number]});
+    const TraceSpan span(flags.common.compile.trace, "file", report.file);
     report.status = ModuleRun(flags, devices, report).Run(number);
     if (!report.status.ok()) code = Worse(code, PrintError(report.status));
   }
-  if (flags.common.report.empty()) return code;
-  const absl::Status written =
-      WriteFileAtomically(flags.common.report, ReportToJson("run_hlo_module", reports));
-  return written.ok() ? code : Worse(code, PrintError(written));
+  const auto write = [&](const std::string& path, std::string_view contents) {
+    const absl::Status written = WriteFileAtomically(path, contents);
+    if (!written.ok()) code = Worse(code, PrintError(written));
+  };
+  if (!flags.common.report.empty())
+    write(flags.common.report, ReportToJson("run_hlo_module", reports));
+  if (!flags.trace.empty()) write(flags.trace, ToChromeTrace(trace));
+  return code;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "emitters/kernel_compiler.h"
 
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -18,18 +19,24 @@ absl::Status CheckArch(GpuArch arch) {
 }
 
 absl::StatusOr<CompiledKernels> CompileKernels(std::span<const NamedKernel> kernels,
-                                               const KernelCompileOptions& options) {
+                                               const KernelCompileOptions& options, Trace* trace) {
   HLOKIT_RETURN_IF_ERROR(CheckArch(options.arch));
   CompiledKernels compiled;
   StageTimer timer;
+  std::optional<TraceSpan> stage;
 
+  stage.emplace(trace, "stage", "mlir");
   Builder builder(options.arch.sm);
-  for (const NamedKernel& kernel : kernels) EmitKernel(builder, kernel.name, *kernel.plan);
+  for (const NamedKernel& kernel : kernels) {
+    const TraceSpan span(trace, "kernel", kernel.name);
+    EmitKernel(builder, kernel.name, *kernel.plan);
+  }
   if (options.verify) HLOKIT_RETURN_IF_ERROR(builder.Verify());
   if (options.mlir_text) compiled.mlir_text = builder.Print();
   compiled.times.push_back(timer.Finish("mlir"));
   if (!options.llvm_text && !options.bitcode && !options.ptx && !options.cubin) return compiled;
 
+  stage.emplace(trace, "stage", "llvm");
   HLOKIT_ASSIGN_OR_RETURN(NvptxModule module, NvptxModule::From(builder));
   if (options.verify) HLOKIT_RETURN_IF_ERROR(module.Verify());
   if (options.llvm_text) compiled.llvm_text = module.Print();
@@ -37,10 +44,12 @@ absl::StatusOr<CompiledKernels> CompileKernels(std::span<const NamedKernel> kern
   compiled.times.push_back(timer.Finish("llvm"));
   if (!options.ptx && !options.cubin) return compiled;
 
+  stage.emplace(trace, "stage", "ptx");
   HLOKIT_ASSIGN_OR_RETURN(compiled.unit.ptx, std::move(module).ToPtx());
   compiled.times.push_back(timer.Finish("ptx"));
   if (!options.cubin) return compiled;
 
+  stage.emplace(trace, "stage", "cubin");
   HLOKIT_ASSIGN_OR_RETURN(compiled.unit.cubin, Assemble(compiled.unit.ptx, options.arch.sm));
   compiled.times.push_back(timer.Finish("cubin"));
   return compiled;

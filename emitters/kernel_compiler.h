@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "runtime/executable.h"
 #include "support/stopwatch.h"
+#include "support/trace.h"
 #include "xla_passes/plan/kernel_plan.h"
 
 namespace hlokit {
@@ -45,7 +46,8 @@ absl::Status CheckArch(GpuArch arch);
 
 // Takes kernels through MLIR, LLVM and PTX to one cubin. Thread-safe; same input, same bytes.
 absl::StatusOr<CompiledKernels> CompileKernels(std::span<const NamedKernel> kernels,
-                                               const KernelCompileOptions& options);
+                                               const KernelCompileOptions& options,
+                                               Trace* trace = nullptr);
 
 }  // namespace hlokit
 

@@ -105,9 +105,11 @@ std::vector<const Pass*> DefaultPipeline(const Module& module, const PassSelecti
 }
 
 absl::StatusOr<PipelineLog> RunPasses(Module& module, std::span<const Pass* const> passes,
-                                      const PassOptions& options, const Dumper& dumper) {
+                                      const PassOptions& options, const Dumper& dumper,
+                                      Trace* trace) {
   PipelineLog log;
   for (const Pass* pass : passes) {
+    const TraceSpan span(trace, "pass", pass->name);
     StageTimer timer;
     HLOKIT_ASSIGN_OR_RETURN(const bool changed, pass->run(module, options, log.remarks));
     if (const absl::Status valid = changed ? Verify(module) : absl::OkStatus(); !valid.ok()) {

@@ -12,6 +12,7 @@
 #include "hlo/ir/module.h"
 #include "support/dumper.h"
 #include "support/stopwatch.h"
+#include "support/trace.h"
 #include "xla_passes/plan/budget.h"
 #include "xla_passes/plan/fusion_plan.h"
 
@@ -63,7 +64,8 @@ struct PipelineLog {
 // Runs each pass once. After one that changes the module, verifies and dumps it; a failure there is
 // Internal, and names the pass. Needs: a verified module.
 absl::StatusOr<PipelineLog> RunPasses(Module& module, std::span<const Pass* const> passes,
-                                      const PassOptions& options, const Dumper& dumper = {});
+                                      const PassOptions& options, const Dumper& dumper = {},
+                                      Trace* trace = nullptr);
 
 }  // namespace hlokit
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "emitters/compile/executable_steps.h"
 #include "emitters/compile/kernel_set.h"
 #include "hlo/text/printer.h"
@@ -35,7 +36,8 @@ absl::Status Plan(const CompileOptions& options, Compilation& compilation) {
       LowerToProgram(*compilation.module, {.plan = options.passes.plan,
                                            .allow_library_calls = !options.runnable,
                                            .jobs = JobsOf(options),
-                                           .terminal = options.terminal}));
+                                           .terminal = options.terminal,
+                                           .trace = options.trace}));
   return options.dumper.Dump("plan.txt",
                              [&] { return PrintPlans(compilation.program, options.passes.plan); });
 }
@@ -74,8 +76,19 @@ absl::Status DumpUnit(const Dumper& dumper, int64_t number, const CompiledKernel
   return absl::OkStatus();
 }
 
+std::string NamesIn(const Batch& batch) {
+  return absl::StrJoin(batch.kernels, " ",
+                       [](std::string* out, const NamedKernel& kernel) { *out += kernel.name; });
+}
+
+// What a cache keeps must not depend on the rest of the module.
+bool CachesEachKernel(const CompileOptions& options) {
+  return !options.kernel_cache_dir.empty() && !options.single_unit;
+}
+
 std::vector<absl::StatusOr<CompiledKernels>> CompileBatches(std::span<const Batch> batches,
-                                                            const CompileOptions& options) {
+                                                            const CompileOptions& options,
+                                                            KernelCache& cache) {
   KernelCompileOptions wanted = options.kernels;
   if (options.dumper.enabled()) wanted.mlir_text = wanted.llvm_text = wanted.ptx = true;
   // The heaviest start first, so that none is left to run alone at the end.
@@ -89,7 +102,10 @@ std::vector<absl::StatusOr<CompiledKernels>> CompileBatches(std::span<const Batc
   std::vector<absl::StatusOr<CompiledKernels>> compiled(batches.size());
   ForEachInParallel(std::ssize(batches), JobsOf(options), [&](int64_t turn) {
     const Batch& batch = batches[order[turn]];
-    compiled[order[turn]] = CompileKernels(batch.kernels, wanted);
+    const TraceSpan span(options.trace, "unit", absl::StrCat("unit ", order[turn]), NamesIn(batch));
+    compiled[order[turn]] = options.kernel_cache_dir.empty()
+                                ? CompileKernels(batch.kernels, wanted, options.trace)
+                                : cache.Compile(batch.kernels, wanted, options.trace);
     progress.Advance(std::ssize(batch.kernels));
   });
   return compiled;
@@ -104,9 +120,12 @@ void AddTime(const StageTime& time, std::vector<StageTime>& sums) {
 
 absl::Status EmitKernels(const KernelSet& set, const CompileOptions& options,
                          Compilation& compilation) {
-  std::vector<Batch> batches = options.single_unit ? std::vector<Batch>{{.kernels = set.kernels}}
-                                                   : MakeBatches(set.kernels, kBatchWeight);
-  std::vector<absl::StatusOr<CompiledKernels>> units = CompileBatches(batches, options);
+  const std::vector<Batch> batches =
+      options.single_unit ? std::vector<Batch>{{.kernels = set.kernels}}
+                          : MakeBatches(set.kernels, CachesEachKernel(options) ? 1 : kBatchWeight);
+  KernelCache cache(options.kernel_cache_dir);
+  std::vector<absl::StatusOr<CompiledKernels>> units = CompileBatches(batches, options, cache);
+  compilation.cache = cache.use();
 
   Executable& executable = compilation.executable;
   for (int unit = 0; unit < std::ssize(units); ++unit) {
@@ -134,8 +153,8 @@ absl::StatusOr<PipelineLog> RunHloPipeline(Module& module, const CompileOptions&
   WrapBareFusionBody(module);
   HLOKIT_RETURN_IF_ERROR(options.dumper.Dump("before_optimizations.txt", print));
   HLOKIT_ASSIGN_OR_RETURN(
-      PipelineLog log,
-      RunPasses(module, DefaultPipeline(module, options.pipeline), options.passes, options.dumper));
+      PipelineLog log, RunPasses(module, DefaultPipeline(module, options.pipeline), options.passes,
+                                 options.dumper, options.trace));
   HLOKIT_RETURN_IF_ERROR(options.dumper.Dump("after_optimizations.txt", print));
   return log;
 }
@@ -145,12 +164,17 @@ absl::StatusOr<Compilation> Compile(std::unique_ptr<Module> module, const Compil
   Compilation compilation{.module = std::move(module)};
   StageTimer timer;
   for (const HloStage& stage : kHloStages) {
+    const TraceSpan span(options.trace, "stage", stage.name);
     HLOKIT_RETURN_IF_ERROR(stage.run(options, compilation));
     compilation.times.push_back(timer.Finish(std::string(stage.name)));
   }
   if (!WantsCode(options.kernels)) return compilation;
 
-  const KernelSet kernels = CollectKernels(compilation.program);
+  const TraceSpan span(options.trace, "stage", "kernels");
+  KernelSet kernels = CollectKernels(compilation.program);
+  if (CachesEachKernel(options)) {
+    for (NamedKernel& kernel : kernels.kernels) kernel.name = NameByContents(*kernel.plan);
+  }
   compilation.executable = {.name = compilation.module->name(), .arch = options.kernels.arch};
   compilation.launch_counts.resize(kernels.kernels.size());
   for (const ProgramStep& step : compilation.program.steps) {

@@ -7,11 +7,13 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "emitters/cache/kernel_cache.h"
 #include "emitters/kernel_compiler.h"
 #include "hlo/ir/module.h"
 #include "runtime/executable.h"
 #include "support/dumper.h"
 #include "support/stopwatch.h"
+#include "support/trace.h"
 #include "xla_passes/pipeline.h"
 #include "xla_passes/program/buffer_assignment.h"
 #include "xla_passes/program/program.h"
@@ -30,7 +32,12 @@ struct CompileOptions {
   bool single_unit = false;
   // The most threads at work; 0 is one for each core.
   int jobs = 0;
+  // If not empty, compiled kernels are kept there and taken from there. Unless `single_unit`, each
+  // kernel is then a unit of its own, and is named after its contents.
+  std::string kernel_cache_dir;
   Dumper dumper;
+  // Gets an event for each stage, pass, fusion, unit and kernel, unless it is null.
+  Trace* trace = nullptr;
   // Where long work shows its progress, if anywhere.
   std::FILE* terminal = nullptr;
 };
@@ -48,6 +55,7 @@ struct Compilation {
   // Of all units, if asked for.
   std::string mlir_text;
   std::string llvm_text;
+  KernelCacheUse cache;
   // Wall time. That of the stages from MLIR on is summed over units, which may overlap.
   std::vector<StageTime> times;
 };

@@ -47,8 +47,9 @@ std::string_view Describe(Trap trap) {
 }  // namespace
 
 BlockRunner::BlockRunner(const Kernel& kernel, const HostKernel& code,
-                         std::span<void* const> arguments, MemoryChecker* checker)
-    : kernel_(kernel), code_(code), checker_(checker) {
+                         std::span<void* const> arguments, MemoryChecker* checker,
+                         TrafficCounter* traffic)
+    : kernel_(kernel), code_(code), checker_(checker), traffic_(traffic) {
   int64_t shared_bytes = 0;
   for (const GlobalArray& array : code.shared_arrays) shared_bytes += RoundUp(array.bytes);
   const int64_t frame_bytes = code.frame_bytes * kernel.threads_per_block;
@@ -186,14 +187,19 @@ void BlockRunner::OnTrap(uint32_t trap) {
   std::longjmp(current_runner->escape_, 1);
 }
 
-void* BlockRunner::OnAccess(void* pointer, int64_t bytes, int64_t alignment, uint32_t kind) {
+void* BlockRunner::OnAccess(void* pointer, int64_t bytes, int64_t alignment, uint32_t kind,
+                            uint32_t site) {
   BlockRunner& runner = *current_runner;
   const auto tagged = TaggedPointer::FromBits(std::bit_cast<uint64_t>(pointer));
   if (bytes == 0 || (tagged.space == TaggedPointer::Space::kLocal && runner.IsLocal(pointer))) {
     return pointer;
   }
-  if (std::byte* address = runner.checker_->Translate(
-          {tagged, bytes, alignment, static_cast<AccessKind>(kind)}, runner.running_->thread)) {
+  const auto access = static_cast<AccessKind>(kind);
+  const uint32_t thread = runner.running_->thread;
+  if (std::byte* address = runner.checker_->Translate({tagged, bytes, alignment, access}, thread)) {
+    if (runner.traffic_ != nullptr) {
+      runner.traffic_->Record({site, tagged, bytes, access}, runner.block_, thread);
+    }
     return address;
   }
   runner.fault_ = runner.checker_->fault();

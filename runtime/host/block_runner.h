@@ -12,6 +12,7 @@
 #include "runtime/host/aligned_buffer.h"
 #include "runtime/host/kernel_abi.h"
 #include "runtime/host/memory_checker.h"
+#include "runtime/host/traffic_counter.h"
 
 namespace hlokit {
 
@@ -22,8 +23,9 @@ namespace hlokit {
 class BlockRunner {
  public:
   // `checker` is given exactly if `code` was compiled for it; it then supplies the pointers.
+  // `traffic` needs it.
   BlockRunner(const Kernel& kernel, const HostKernel& code, std::span<void* const> arguments,
-              MemoryChecker* checker = nullptr);
+              MemoryChecker* checker = nullptr, TrafficCounter* traffic = nullptr);
 
   // Runs the blocks [begin, end), numbered row by row. A fault is a FailedPrecondition that names
   // the block and thread.
@@ -31,7 +33,8 @@ class BlockRunner {
 
   // What kernels call as kTrapSymbol and kAccessSymbol.
   [[noreturn]] static void OnTrap(uint32_t trap);
-  static void* OnAccess(void* pointer, int64_t bytes, int64_t alignment, uint32_t kind);
+  static void* OnAccess(void* pointer, int64_t bytes, int64_t alignment, uint32_t kind,
+                        uint32_t site);
 
  private:
   // These return false after setting fault_.
@@ -45,6 +48,7 @@ class BlockRunner {
   const Kernel& kernel_;
   const HostKernel& code_;
   MemoryChecker* checker_;
+  TrafficCounter* traffic_;
   // Shared arrays, then frames.
   AlignedBuffer memory_;
   std::span<std::byte> frames_;

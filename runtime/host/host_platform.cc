@@ -70,6 +70,7 @@ class HostStream final : public Stream {
 
   absl::Status Launch(const LaunchStep& launch) override {
     const Kernel& kernel = program_.executable.kernels[launch.kernel];
+    const TraceSpan span(program_.options.trace, "launch", kernel.name, launch.label);
     absl::Status status = RunKernel(kernel, program_.code->kernel(launch.kernel), launch);
     if (status.ok()) return status;
     return {status.code(), absl::StrCat("kernel '", kernel.name, "' for '", launch.label,
@@ -100,8 +101,9 @@ class HostStream final : public Stream {
     }
     addresses_.clear();
     for (const auto& argument : launch.arguments) addresses_.push_back(Address(argument.slice));
-    return program_.options.check_memory ? RunGridChecked(kernel, code, addresses_, launch)
-                                         : RunGrid(kernel, code, addresses_, *program_.pool);
+    return program_.options.check_memory
+               ? RunGridChecked(kernel, code, addresses_, launch, program_.options.traffic)
+               : RunGrid(kernel, code, addresses_, *program_.pool);
   }
 
   const HostProgram& program_;
@@ -164,6 +166,7 @@ class HostPlatform final : public Platform {
 }  // namespace
 
 std::unique_ptr<Platform> MakeHostPlatform(HostOptions options) {
+  options.check_memory |= options.traffic != nullptr;
   return std::make_unique<HostPlatform>(options);
 }
 

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <memory>
 
+#include "runtime/host/traffic.h"
 #include "runtime/platform.h"
+#include "support/trace.h"
 
 namespace hlokit {
 
@@ -15,6 +17,10 @@ struct HostOptions {
   // so that the same fault is reported each time.
   bool check_memory = false;
   int64_t max_while_iterations = kDefaultMaxWhileIterations;
+  // Unless null, these must outlive all runs. The first gets each launch's traffic, and implies
+  // `check_memory`; the second gets an event for each launch.
+  TrafficLog* traffic = nullptr;
+  Trace* trace = nullptr;
 };
 
 // Runs GPU kernels on the CPU, by retargeting CodeUnit::bitcode to x86-64.

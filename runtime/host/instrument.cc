@@ -49,26 +49,26 @@ void GuardDivision(llvm::Instruction& division) {
 }
 
 void Route(llvm::Instruction& access, unsigned operand, llvm::Value* bytes, llvm::Align alignment,
-           AccessKind kind) {
+           AccessKind kind, uint32_t& sites) {
   llvm::Value* pointer = access.getOperand(operand);
   if (llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer))) return;
   llvm::IRBuilder<> b(&access);
   // Every address space is a plain pointer on x86, so one symbol serves them all.
   llvm::Type* type = pointer->getType();
   const llvm::FunctionCallee check = access.getModule()->getOrInsertFunction(
-      kAccessSymbol, type, type, b.getInt64Ty(), b.getInt64Ty(), b.getInt32Ty());
-  access.setOperand(operand,
-                    b.CreateCall(check, {pointer, b.CreateZExtOrTrunc(bytes, b.getInt64Ty()),
-                                         b.getInt64(alignment.value()),
-                                         b.getInt32(static_cast<uint32_t>(kind))}));
+      kAccessSymbol, type, type, b.getInt64Ty(), b.getInt64Ty(), b.getInt32Ty(), b.getInt32Ty());
+  access.setOperand(
+      operand, b.CreateCall(check, {pointer, b.CreateZExtOrTrunc(bytes, b.getInt64Ty()),
+                                    b.getInt64(alignment.value()),
+                                    b.getInt32(static_cast<uint32_t>(kind)), b.getInt32(sites++)}));
 }
 
 template <typename Access>
-void RouteValue(Access& access, llvm::Type* type, AccessKind kind) {
+void RouteValue(Access& access, llvm::Type* type, AccessKind kind, uint32_t& sites) {
   const uint64_t bytes = access.getDataLayout().getTypeStoreSize(type);
   Route(access, Access::getPointerOperandIndex(),
         llvm::ConstantInt::get(llvm::Type::getInt64Ty(access.getContext()), bytes),
-        access.getAlign(), kind);
+        access.getAlign(), kind, sites);
 }
 
 }  // namespace
@@ -89,23 +89,23 @@ void GuardTraps(llvm::Function& function) {
   }
 }
 
-absl::Status InstrumentAccesses(llvm::Function& function) {
+absl::Status InstrumentAccesses(llvm::Function& function, uint32_t& sites) {
   using enum AccessKind;
   for (llvm::Instruction* instruction : InstructionsOf(function)) {
     if (auto* load = llvm::dyn_cast<llvm::LoadInst>(instruction)) {
-      RouteValue(*load, load->getType(), load->isAtomic() ? kAtomicLoad : kLoad);
+      RouteValue(*load, load->getType(), load->isAtomic() ? kAtomicLoad : kLoad, sites);
     } else if (auto* store = llvm::dyn_cast<llvm::StoreInst>(instruction)) {
       RouteValue(*store, store->getValueOperand()->getType(),
-                 store->isAtomic() ? kAtomicUpdate : kStore);
+                 store->isAtomic() ? kAtomicUpdate : kStore, sites);
     } else if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(instruction)) {
-      RouteValue(*update, update->getType(), kAtomicUpdate);
+      RouteValue(*update, update->getType(), kAtomicUpdate, sites);
     } else if (auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(instruction)) {
-      RouteValue(*exchange, exchange->getNewValOperand()->getType(), kAtomicUpdate);
+      RouteValue(*exchange, exchange->getNewValOperand()->getType(), kAtomicUpdate, sites);
     } else if (auto* fill = llvm::dyn_cast<llvm::MemIntrinsic>(instruction)) {
       if (auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(fill)) {
-        Route(*copy, 1, copy->getLength(), copy->getSourceAlign().valueOrOne(), kLoad);
+        Route(*copy, 1, copy->getLength(), copy->getSourceAlign().valueOrOne(), kLoad, sites);
       }
-      Route(*fill, 0, fill->getLength(), fill->getDestAlign().valueOrOne(), kStore);
+      Route(*fill, 0, fill->getLength(), fill->getDestAlign().valueOrOne(), kStore, sites);
     } else if (auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(instruction);
                call != nullptr && call->mayReadOrWriteMemory() &&
                llvm::any_of(call->args(), [](llvm::Value* arg) {

@@ -1,6 +1,7 @@
 #ifndef HLOKIT_RUNTIME_HOST_INSTRUMENT_H_
 #define HLOKIT_RUNTIME_HOST_INSTRUMENT_H_
 
+#include <cstdint>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -14,8 +15,9 @@ namespace hlokit {
 void GuardTraps(llvm::Function& function);
 
 // Routes each access of `function` through kAccessSymbol, except those that are plainly to its own
-// variables. Fails with Unimplemented on an intrinsic whose accesses it cannot see.
-absl::Status InstrumentAccesses(llvm::Function& function);
+// variables, and numbers them from `sites` on. Fails with Unimplemented on an intrinsic whose
+// accesses it cannot see.
+absl::Status InstrumentAccesses(llvm::Function& function, uint32_t& sites);
 
 // Makes all users of `tables` see tagged pointers, numbered in order.
 void TagTables(const std::vector<llvm::GlobalVariable*>& tables);

@@ -65,8 +65,9 @@ inline constexpr int64_t kFrameAlignment = 16;
 inline constexpr std::string_view kTrapSymbol = "hlokit.trap";
 enum class Trap : uint8_t { kExplicit, kUnreachable, kDivision };
 
-// When memory is checked, a kernel calls `void*(pointer, bytes, alignment, AccessKind)` by this
-// name before each access, and uses the address that comes back.
+// When memory is checked, a kernel calls `void*(pointer, bytes, alignment, AccessKind, site)` by
+// this name before each access, and uses the address that comes back. No two instructions of a unit
+// have the same site.
 inline constexpr std::string_view kAccessSymbol = "hlokit.access";
 enum class AccessKind : uint8_t { kLoad, kStore, kAtomicLoad, kAtomicUpdate };
 

@@ -4,10 +4,12 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <utility>
 
 #include "absl/synchronization/mutex.h"
 #include "runtime/host/block_runner.h"
 #include "runtime/host/memory_checker.h"
+#include "runtime/host/traffic_counter.h"
 #include "support/status_macros.h"
 
 namespace hlokit {
@@ -60,9 +62,13 @@ absl::Status RunGrid(const Kernel& kernel, const HostKernel& code, std::span<voi
 }
 
 absl::Status RunGridChecked(const Kernel& kernel, const HostKernel& code,
-                            std::span<void* const> arguments, const LaunchStep& launch) {
+                            std::span<void* const> arguments, const LaunchStep& launch,
+                            TrafficLog* log) {
   MemoryChecker checker(kernel, code, launch, arguments);
-  HLOKIT_RETURN_IF_ERROR(BlockRunner(kernel, code, arguments, &checker).Run(0, BlockCount(kernel)));
+  TrafficCounter traffic;
+  BlockRunner runner(kernel, code, arguments, &checker, log != nullptr ? &traffic : nullptr);
+  HLOKIT_RETURN_IF_ERROR(runner.Run(0, BlockCount(kernel)));
+  if (log != nullptr) log->Add(kernel.name, std::move(traffic).Finish());
   return checker.CheckAllWritten();
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/executable.h"
 #include "runtime/host/kernel_abi.h"
 #include "runtime/host/thread_pool.h"
+#include "runtime/host/traffic.h"
 
 namespace hlokit {
 
@@ -15,9 +16,11 @@ namespace hlokit {
 absl::Status RunGrid(const Kernel& kernel, const HostKernel& code, std::span<void* const> arguments,
                      ThreadPool& pool);
 
-// Runs all blocks in order under a MemoryChecker. Needs: `code` was compiled for that.
+// Runs all blocks in order under a MemoryChecker, and adds their traffic to `log` unless it is
+// null. Needs: `code` was compiled for that.
 absl::Status RunGridChecked(const Kernel& kernel, const HostKernel& code,
-                            std::span<void* const> arguments, const LaunchStep& launch);
+                            std::span<void* const> arguments, const LaunchStep& launch,
+                            TrafficLog* log);
 
 }  // namespace hlokit
 

@@ -71,7 +71,7 @@ void ClampShift(llvm::Instruction& shift) {
       0, b.CreateSelect(too_far, llvm::Constant::getNullValue(type), shift.getOperand(0)));
 }
 
-absl::Status LowerFunction(llvm::Function& function, bool check_memory) {
+absl::Status LowerFunction(llvm::Function& function, bool check_memory, uint32_t& sites) {
   UseHostConventions(function);
   function.setLinkage(llvm::GlobalValue::InternalLinkage);
   function.setComdat(nullptr);
@@ -84,7 +84,7 @@ absl::Status LowerFunction(llvm::Function& function, bool check_memory) {
     if (auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction)) LowerCall(*call);
   }
   GuardTraps(function);
-  if (check_memory) HLOKIT_RETURN_IF_ERROR(InstrumentAccesses(function));
+  if (check_memory) HLOKIT_RETURN_IF_ERROR(InstrumentAccesses(function, sites));
 
   // SSE faults on a vector that is less aligned than claimed; reporting that is the checker's job.
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
@@ -212,8 +212,9 @@ absl::StatusOr<std::vector<HostKernel>> RetargetToHost(llvm::Module& module,
     TagTables(globals.tables);
     tables = ExportTables(globals.tables);
   }
-  for (llvm::Function& function : module) {
-    if (!function.isDeclaration()) HLOKIT_RETURN_IF_ERROR(LowerFunction(function, check_memory));
+  for (uint32_t sites = 0; llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    HLOKIT_RETURN_IF_ERROR(LowerFunction(function, check_memory, sites));
   }
 
   std::vector<HostKernel> result;

@@ -130,6 +130,7 @@ absl::StatusOr<ModulePlans> PlanModule(const Module& module, const ProgramOption
   std::vector<absl::StatusOr<FusionPlan>> plans(count);
   Progress progress(options.terminal, "planning fusions", count);
   ForEachInParallel(count, std::min(options.jobs, count / kPlansPerThread), [&](int64_t i) {
+    const TraceSpan span(options.trace, "fusion", to_plan[i]->name());
     plans[i] = PlanAndCheck(*to_plan[i], options.plan);
     progress.Advance();
   });

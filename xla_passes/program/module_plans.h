@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "hlo/ir/module.h"
+#include "support/trace.h"
 #include "xla_passes/plan/fusion_plan.h"
 
 namespace hlokit {
@@ -18,6 +19,8 @@ struct ProgramOptions {
   int jobs = 1;
   // Where long work shows its progress, if anywhere.
   std::FILE* terminal = nullptr;
+  // Gets an event for each plan, unless it is null.
+  Trace* trace = nullptr;
 };
 
 // What it takes to run a module's entry.

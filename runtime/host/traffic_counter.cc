@@ -1,0 +1,97 @@
+#include "runtime/host/traffic_counter.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "support/arithmetic.h"
+
+namespace hlokit {
+namespace {
+
+constexpr int64_t kSectorBytes = 32;
+constexpr int64_t kBanks = 32;
+constexpr int64_t kBankBytes = 4;
+constexpr int kBitsPerWord = 64;
+
+using Numbers = absl::InlinedVector<uint64_t, kWarpSize>;
+
+// Adds the blocks of `size` bytes that an access overlaps.
+void AddBlocks(uint64_t address, int64_t bytes, int64_t size, Numbers& blocks) {
+  for (uint64_t i = address / size; i <= (address + bytes - 1) / size; ++i) blocks.push_back(i);
+}
+
+void KeepDistinct(Numbers& numbers) {
+  std::ranges::sort(numbers);
+  numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
+}
+
+}  // namespace
+
+void TrafficCounter::Record(const Access& access, int64_t block, uint32_t thread) {
+  using Space = TaggedPointer::Space;
+  if (access.pointer.space == Space::kTable) return;
+  if (const std::pair warp(block, thread / kWarpSize); warp != warp_) {
+    EndWarp();
+    warp_ = warp;
+  }
+  Site& site = sites_[access.site];
+  if (site.requests.empty()) site.first = access;
+  const int lane = static_cast<int>(thread % kWarpSize);
+  const uint32_t visit = site.visits[lane]++;
+  if (visit == site.requests.size()) site.requests.emplace_back();
+  site.requests[visit].push_back({lane, access.pointer.bits()});
+}
+
+Traffic TrafficCounter::Finish() && {
+  EndWarp();
+  for (const auto& words : touched_) {
+    for (const auto& [place, bits] : words) traffic_.distinct_sectors += std::popcount(bits);
+  }
+  return traffic_;
+}
+
+void TrafficCounter::EndWarp() {
+  for (auto& [number, site] : sites_) {
+    const bool is_shared = site.first.pointer.space == TaggedPointer::Space::kShared;
+    for (const Request& request : site.requests) {
+      is_shared ? CountShared(site.first, request) : CountGlobal(site.first, request);
+    }
+    site.requests.clear();
+    site.visits = {};
+  }
+}
+
+void TrafficCounter::CountGlobal(const Access& access, const Request& request) {
+  Numbers addresses;
+  for (const Piece& piece : request) addresses.push_back(piece.address);
+  KeepDistinct(addresses);
+  traffic_.ideal_sectors += CeilDiv(std::ssize(addresses) * access.bytes, kSectorBytes);
+
+  Numbers sectors;
+  for (const uint64_t address : addresses) AddBlocks(address, access.bytes, kSectorBytes, sectors);
+  KeepDistinct(sectors);
+  traffic_.sectors += std::ssize(sectors);
+  const bool writes = access.kind == AccessKind::kStore || access.kind == AccessKind::kAtomicUpdate;
+  for (const uint64_t sector : sectors) {
+    touched_[writes ? 1 : 0][sector / kBitsPerWord] |= uint64_t{1} << (sector % kBitsPerWord);
+  }
+}
+
+// A pass moves one word of each bank. So 8-byte accesses go half a warp at a time, and 16-byte ones
+// a quarter, and only threads that go together can conflict.
+void TrafficCounter::CountShared(const Access& access, const Request& request) {
+  ++traffic_.shared_requests;
+  const int64_t lanes = std::clamp<int64_t>(kBanks * kBankBytes / access.bytes, 1, kWarpSize);
+  for (int64_t group = 0; group * lanes < kWarpSize; ++group) {
+    Numbers words;
+    for (const auto [lane, address] : request) {
+      if (lane / lanes == group) AddBlocks(address, access.bytes, kBankBytes, words);
+    }
+    KeepDistinct(words);
+    std::array<int, kBanks> passes = {};
+    for (const uint64_t word : words) ++passes[word % kBanks];
+    traffic_.bank_conflicts += std::max(std::ranges::max(passes) - 1, 0);
+  }
+}
+
+}  // namespace hlokit
