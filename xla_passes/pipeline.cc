@@ -18,6 +18,7 @@
 #include "xla_passes/simplify/fold_constants.h"
 #include "xla_passes/simplify/inline_calls.h"
 #include "xla_passes/simplify/simplify.h"
+#include "xla_passes/xla_model/fence_fusions.h"
 
 namespace hlokit {
 namespace {
@@ -50,6 +51,9 @@ constexpr Pass kPasses[] = {
     {"cse", "Merges equal instructions, recomputation included.", kOptimizing,
      Plain<EliminateCommonSubexpressions>},
     {"dce", "Deletes what nothing needs.", kOptimizing, Plain<EliminateDeadCode>},
+    // For a module that goes on to XLA's fusion pass rather than to ours.
+    {"fence-fusions", "Puts opt-barriers where XLA would fuse a chain that blows up.", kOnRequest,
+     Plain<FenceFusions>},
     {"fuse", "Gathers instructions into fusions.", kOptimizing, Plain<Fuse>},
     // The planner makes the same cuts by itself, so only other emitters need this.
     {"split-fusions", "Cuts fusions that would blow up into several.", kOnRequest,

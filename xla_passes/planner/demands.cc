@@ -10,7 +10,7 @@ namespace hlokit {
 DemandTracker::DemandTracker(const FusionGraph& graph)
     : graph_(graph), pending_(graph.body().size()) {}
 
-Demands DemandTracker::Take(const Instruction& producer, bool shared) {
+Demands DemandTracker::Take(const Instruction& producer) {
   Demands all = std::exchange(pending_[producer.index()], {});
   if (all.size() <= 1) return all;
   Demands distinct;
@@ -23,16 +23,10 @@ Demands DemandTracker::Take(const Instruction& producer, bool shared) {
       continue;
     }
     Demand& known = distinct[found->second];
-    if (shared) {
-      // Counts add up only between the arms of a branch.
-      const double most =
-          std::max({known.count, demand.count, CountIn(known.body, LoopOf(known.index))});
-      known.count = std::min(known.count + demand.count, most);
-      known.copies = std::max(known.copies, demand.copies);
-    } else {
-      known.count += demand.count;
-      known.copies += demand.copies;
-    }
+    // Counts add up only between the arms of a branch.
+    const double most =
+        std::max({known.count, demand.count, CountIn(known.body, LoopOf(known.index))});
+    known.count = std::min(known.count + demand.count, most);
   }
   std::ranges::stable_sort(distinct, {}, &Demand::stage);
   return distinct;
@@ -84,9 +78,8 @@ void DemandTracker::Expand(const Instruction& producer, const Demand& demand) {
     // A loop does not sink into a branch, so an arm that has one runs whichever arm is taken.
     const bool stays =
         read_loop == loop && !has_steps && !(branches && graph_.LoopDepth(*read.operand) > 0);
-    const double read_count = stays ? count : CountIn(demand.body, read_loop) * demand.copies;
-    Add(*read.operand,
-        {demand.stage, demand.body, std::move(read.index), read_count, demand.copies});
+    const double read_count = stays ? count : CountIn(demand.body, read_loop);
+    Add(*read.operand, {demand.stage, demand.body, std::move(read.index), read_count});
   }
 }
 

@@ -20,8 +20,6 @@ struct Demand {
   Index index;
   // How often it is needed.
   double count = 0;
-  // How many copies of its code are needed: more than one only where call sites share nothing.
-  double copies = 1;
 };
 using Demands = std::vector<Demand>;
 
@@ -31,9 +29,8 @@ class DemandTracker {
  public:
   explicit DemandTracker(const FusionGraph& graph);
 
-  // Removes and returns what is needed of `producer`: distinct demands, by stage. Unless `shared`,
-  // equal ones each keep their own copy, and their count.
-  Demands Take(const Instruction& producer, bool shared);
+  // Removes and returns what is needed of `producer`: distinct demands, by stage.
+  Demands Take(const Instruction& producer);
 
   // Demands what it takes to store an array, or to update one by `scatter`, in `stage`.
   void AddStores(const Traversal& traversal, int stage);

@@ -14,9 +14,8 @@ namespace {
 using Mode = Spending::Mode;
 
 // Indices are cut off where they grow past this, whatever the budgets say. That bounds the
-// recursion over expressions, and the cost of each. XLA's simplifier takes them as trees.
+// recursion over expressions, and the cost of each.
 constexpr int kMaxIndexDepth = 96;
-constexpr int kMaxIndexDepthForXla = 6;
 constexpr size_t kMaxIndexTerms = 48;
 
 // A call costs about as much as a subgraph of this size.
@@ -42,7 +41,7 @@ std::vector<Bill> BillsByStage(const Demands& demands) {
     }
     Bill& bill = bills.back();
     bill.demands = {bill.demands.data(), bill.demands.size() + 1};
-    bill.copies += demand.copies;
+    ++bill.copies;
     bill.count += demand.count;
   }
   return bills;
@@ -100,7 +99,6 @@ class Inliner {
 
  private:
   bool is_bounded() const { return options_.inline_policy == InlinePolicy::kBounded; }
-  bool for_xla() const { return options_.split_for == SplitFor::kXla; }
 
   // What a stage has earned and not spent. Up front, all stages have one purse.
   Cost& Balance(int stage) {
@@ -120,8 +118,7 @@ class Inliner {
     const bool is_root = subgraph.root == &producer;
     Decision& decision = decisions_.of[producer.index()];
 
-    // XLA makes a function of each subgraph, and its call sites share nothing.
-    Demands demands = tracker_.Take(producer, /*shared=*/!(is_root && for_xla()));
+    Demands demands = tracker_.Take(producer);
     const Demands of_users = graph_.HasResult(producer) ? demands : Demands();
     const bool has_users = !demands.empty();
     if (graph_.HasResult(producer)) {
@@ -157,7 +154,7 @@ class Inliner {
   // A sort takes a stage for each pass. One stage fills a scatter's buffer with its operand, unless
   // that is a copy of a parameter, and the next updates it.
   void VisitWholeArrayOp(const Instruction& op) {
-    tracker_.Take(op, true);
+    tracker_.Take(op);
     const int stage = reach_[op.index()] + 1;
     decisions_.of[op.index()] = {.fate = Fate::kCut, .stage = stage, .computed_in = stage};
     if (stage > 0) {
@@ -192,7 +189,7 @@ class Inliner {
                                                     : std::vector{WholeTraversal(*array)};
       for (const Traversal& traversal : traversals) tracker_.AddStores(traversal, stage);
     }
-    return tracker_.Take(producer, true);
+    return tracker_.Take(producer);
   }
 
   // What is needed for correctness comes first, then the policy.
@@ -220,7 +217,7 @@ class Inliner {
   Verdict JudgeByBudget(const Subgraph& subgraph, const std::vector<Bill>& bills) {
     const bool up_front = spending_.mode == Mode::kUpFront;
     const Cost share = subgraph.unfused * factors_ * (1.0 / static_cast<double>(bills.size()));
-    const bool callable = bills.size() == 1 && bills[0].copies > 1 && !for_xla() &&
+    const bool callable = bills.size() == 1 && bills[0].copies > 1 &&
                           subgraph.size >= kMinCallSize &&
                           graph_.ParameterCount(*subgraph.root) <= kMaxCallArrays &&
                           subgraph.root->shape().is_array();
@@ -247,11 +244,10 @@ class Inliner {
     return verdict;
   }
 
-  bool HasUnwieldyIndex(const Demands& demands) const {
-    const int max_depth = for_xla() ? kMaxIndexDepthForXla : kMaxIndexDepth;
+  static bool HasUnwieldyIndex(const Demands& demands) {
     return std::ranges::any_of(demands, [&](const Demand& demand) {
       return std::ranges::any_of(demand.index, [&](Expr expr) {
-        return expr.dependence().depth > max_depth || expr.terms().size() > kMaxIndexTerms;
+        return expr.dependence().depth > kMaxIndexDepth || expr.terms().size() > kMaxIndexTerms;
       });
     });
   }

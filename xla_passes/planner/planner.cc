@@ -57,9 +57,7 @@ absl::Status CheckLimits(const Instruction& fusion, const FusionPlan& plan) {
 
 }  // namespace
 
-absl::StatusOr<FusionPlan> PlanFusion(const Instruction& fusion, const PlanOptions& given) {
-  PlanOptions options = given;
-  options.split_for = SplitFor::kHlokit;
+absl::StatusOr<FusionPlan> PlanFusion(const Instruction& fusion, const PlanOptions& options) {
   FusionPlan plan = {.name = fusion.name()};
   HLOKIT_ASSIGN_OR_RETURN(plan.flat, Flatten(fusion));
   WidenNarrowSums(*plan.flat);

@@ -14,6 +14,8 @@
 #include "xla_passes/planner/fusion_graph.h"
 #include "xla_passes/planner/inliner.h"
 #include "xla_passes/planner/partitioner.h"
+#include "xla_passes/xla_model/cost.h"
+#include "xla_passes/xla_model/cuts.h"
 
 namespace hlokit {
 namespace {
@@ -163,6 +165,14 @@ class Splitter {
   absl::flat_hash_map<const Computation*, Computation*> combiners_;
 };
 
+std::optional<Decisions> CutForUs(const FusionGraph& graph, const PlanOptions& options) {
+  const Partition partition = PartitionByMaps(graph);
+  std::optional<Decisions> decisions =
+      DecideFates(graph, partition, options, {.mode = Spending::Mode::kUpFront});
+  if (decisions) return decisions;
+  return DecideFates(graph, partition, options, {.mode = Spending::Mode::kAsEarned});
+}
+
 // What replaces the fusion, or null if it stays.
 Instruction* Split(Instruction& fusion, const PlanOptions& options, std::vector<Remark>& remarks) {
   // Whatever else these say or are ordered against is about the fusion as a whole.
@@ -170,18 +180,15 @@ Instruction* Split(Instruction& fusion, const PlanOptions& options, std::vector<
       fusion.Find(Attr::kOutputToOperandAliasing) != nullptr || !fusion.predecessors().empty()) {
     return nullptr;
   }
+  if (options.split_for == SplitFor::kXla && !UsesXlaEmitters(fusion)) return nullptr;
   absl::StatusOr<std::unique_ptr<Module>> flat = Flatten(fusion);
   if (!flat.ok()) {
     remarks.push_back({"kept", fusion.name(), std::string(flat.status().message()), {}});
     return nullptr;
   }
   const FusionGraph graph(**flat);
-  const Partition partition = PartitionByMaps(graph);
-  std::optional<Decisions> decisions =
-      DecideFates(graph, partition, options, {.mode = Spending::Mode::kUpFront});
-  if (!decisions) {
-    decisions = DecideFates(graph, partition, options, {.mode = Spending::Mode::kAsEarned});
-  }
+  const std::optional<Decisions> decisions =
+      options.split_for == SplitFor::kXla ? CutForXla(graph, options) : CutForUs(graph, options);
   if (!decisions) return nullptr;
 
   const size_t before = remarks.size();
@@ -222,16 +229,10 @@ bool SplitIn(Computation& computation, const PlanOptions& options, std::vector<R
 
 absl::StatusOr<bool> SplitFusions(Module& module, const PlanOptions& options,
                                   std::vector<Remark>& remarks) {
-  // A fusion inside a fusion is part of the outer one.
-  absl::flat_hash_set<const Computation*> bodies;
-  for (const Computation* computation : module.computations()) {
-    for (const Instruction* instruction : computation->instructions()) {
-      if (instruction->op() == Op::kFusion) bodies.insert(instruction->callee(Attr::kCalls));
-    }
-  }
   bool changed = false;
-  for (Computation* computation : module.CalleesFirst()) {
-    if (!bodies.contains(computation)) changed |= SplitIn(*computation, options, remarks);
+  // A fusion inside a fusion is part of the outer one.
+  for (Computation* computation : UnfusedComputations(module)) {
+    changed |= SplitIn(*computation, options, remarks);
   }
   if (changed) module.RemoveDeadComputations();
   return changed;

@@ -13,6 +13,8 @@ namespace hlokit {
 // that other emitters than ours get the bound too. Fusions that need no cut, or that hold an op we
 // do not model, stay as they are. Returns whether anything changed.
 //
+// For SplitFor::kXla, the cuts are those of CutForXla instead.
+//
 // Guarantees: same results; a scheduled module stays in a valid order.
 absl::StatusOr<bool> SplitFusions(Module& module, const PlanOptions& options,
                                   std::vector<Remark>& remarks);
