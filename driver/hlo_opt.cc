@@ -50,7 +50,7 @@ void AddOptFlags(FlagSet& set, OptFlags& flags) {
   set.StartGroup("What to print");
   set.AddText("o", "OUT", "Writes there, and not to standard output.", flags.output);
   set.AddList("passes", "Runs just these passes, in this order.", flags.passes);
-  set.Add("stage", "hlo|plan|buffer-assignment|mlir|llvm|ptx|cubin",
+  set.Add("stage", "hlo|plan|buffer-assignment|html|mlir|llvm|ptx|cubin",
           "Compiles that far. With --passes, those take the place of the optimizing passes.",
           [&flags](std::string_view name) -> absl::Status {
             HLOKIT_ASSIGN_OR_RETURN(flags.stage, StageNamed(name));

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "driver/html/page.h"
+#include "driver/html/plan_sections.h"
 #include "support/status_macros.h"
 
 namespace hlokit {
@@ -35,6 +38,13 @@ Text Buffers(ModulePtr module, const CompileOptions& options, ModuleReport& repo
   return PrintBufferAssignment(done.program, done.buffers);
 }
 
+Text Page(ModulePtr module, const CompileOptions& options, ModuleReport& report) {
+  HLOKIT_ASSIGN_OR_RETURN(const Compilation done,
+                          CompileToPrint(std::move(module), options, report));
+  const std::vector<HtmlSection> sections = PlanSections(done.program.plans, options.passes.plan);
+  return RenderPage(done.module->name(), sections);
+}
+
 template <bool KernelCompileOptions::* kWanted, std::string Compilation::* kText>
 Text Ir(ModulePtr module, const CompileOptions& options, ModuleReport& report) {
   CompileOptions wanted = options;
@@ -57,6 +67,7 @@ constexpr Stage kStages[] = {
     {"hlo", "The module after the HLO passes.", nullptr},
     {"plan", "What is inlined, called and cut in each fusion, and why.", Plans},
     {"buffer-assignment", "The peak of memory, what is live at it, and every step.", Buffers},
+    {"html", "A page that draws each fusion's plan, and needs no other file.", Page},
     {"mlir", "The kernels as emitted.",
      Ir<&KernelCompileOptions::mlir_text, &Compilation::mlir_text>},
     {"llvm", "The kernels as optimized LLVM IR.",
