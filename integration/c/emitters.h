@@ -1,0 +1,20 @@
+#ifndef HLOKIT_INTEGRATION_C_EMITTERS_H_
+#define HLOKIT_INTEGRATION_C_EMITTERS_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "hlo/ir/module.h"
+#include "integration/c/request.h"
+#include "integration/kernels/kernel_call.h"
+
+namespace hlokit {
+
+// Runs `emit-kernels`. A library links either with_emitters.cc or without_emitters.cc, and nothing
+// else in it needs LLVM.
+absl::StatusOr<std::vector<KernelCall>> RunEmitters(Module& module, const Request& request,
+                                                    std::vector<Remark>& remarks);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_INTEGRATION_C_EMITTERS_H_

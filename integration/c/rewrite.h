@@ -1,0 +1,29 @@
+#ifndef HLOKIT_INTEGRATION_C_REWRITE_H_
+#define HLOKIT_INTEGRATION_C_REWRITE_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "hlo/ir/module.h"
+#include "integration/c/edits.h"
+#include "integration/c/request.h"
+#include "integration/kernels/kernel_call.h"
+
+namespace hlokit {
+
+// What an HlokitResult points to.
+struct Rewritten {
+  bool changed = false;
+  std::string module;
+  std::vector<Remark> remarks;
+  std::vector<Edit> edits;
+  std::vector<KernelCall> kernels;
+};
+
+// Needs: a verified module.
+absl::StatusOr<Rewritten> Rewrite(Module& module, const Request& request);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_INTEGRATION_C_REWRITE_H_

@@ -1,0 +1,232 @@
+#include "integration/kernels/emit_kernels.h"
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/log/check.h"
+#include "absl/strings/str_cat.h"
+#include "hlo/ir/verifier.h"
+#include "integration/kernels/obstacles.h"
+#include "integration/kernels/ptx_call.h"
+#include "support/status_macros.h"
+#include "xla_passes/program/module_plans.h"
+
+namespace hlokit {
+namespace {
+
+using Use = KernelArgument::Use;
+
+// The computations whose instructions XLA launches one by one on the device. Frontend attributes
+// can send a call elsewhere.
+std::vector<Computation*> LaunchingComputations(const Module& module) {
+  std::vector<Computation*> found = {module.entry()};
+  absl::flat_hash_set<const Computation*> seen = {module.entry()};
+  for (size_t i = 0; i < found.size(); ++i) {
+    for (const Instruction* caller : found[i]->instructions()) {
+      if (caller->op() != Op::kWhile && caller->op() != Op::kConditional &&
+          (caller->op() != Op::kCall || caller->Find(Attr::kFrontendAttributes) != nullptr)) {
+        continue;
+      }
+      for (Computation* callee : caller->callees()) {
+        if (seen.insert(callee).second) found.push_back(callee);
+      }
+    }
+  }
+  return found;
+}
+
+// A launch, in XLA's terms.
+struct Signature {
+  std::vector<Instruction*> operands;
+  int unused_operands = 0;
+  std::vector<CallResult> results;
+  // Of the plan, for each result.
+  std::vector<int> buffers;
+};
+
+// `values` holds what each buffer of the plan has in it so far, or null.
+Signature SignatureOf(const KernelPlan& kernel, const FusionPlan& plan,
+                      std::span<Instruction* const> values) {
+  const auto is_read = [](const KernelArgument& argument) { return argument.use == Use::kRead; };
+  CHECK(std::ranges::is_partitioned(kernel.arguments, is_read));
+  const auto writes = std::ranges::partition_point(kernel.arguments, is_read);
+  Signature signature;
+  // The buffers that are operands, and for each result the one that it starts as, or -1.
+  std::vector<int> operands;
+  std::vector<int> sources;
+  for (auto read = kernel.arguments.begin(); read != writes; ++read) {
+    operands.push_back(read->buffer);
+  }
+  for (const KernelArgument& write : std::span(writes, kernel.arguments.end())) {
+    const int old =
+        values[write.buffer] != nullptr ? write.buffer : plan.buffers[write.buffer].starts_as;
+    sources.push_back(write.use == Use::kUpdate ? old : -1);
+    signature.buffers.push_back(write.buffer);
+    // An update in place still lists the old value among its reads, though it loads none of it.
+    if (sources.back() < 0 || std::ranges::count(operands, old) > 0) continue;
+    operands.insert(operands.begin(), old);
+    ++signature.unused_operands;
+  }
+  for (const int buffer : operands) signature.operands.push_back(values[buffer]);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const auto operand = std::ranges::find(operands, sources[i]) - operands.begin();
+    signature.results.push_back({plan.buffers[signature.buffers[i]].array->shape(),
+                                 sources[i] < 0 ? -1 : static_cast<int>(operand)});
+  }
+  return signature;
+}
+
+absl::Status CheckFusionsExist(const Module& module, std::span<const std::string> names) {
+  absl::flat_hash_set<std::string_view> fusions;
+  for (const Computation* computation : module.computations()) {
+    for (const Instruction* instruction : computation->instructions()) {
+      if (instruction->op() == Op::kFusion) fusions.insert(instruction->name());
+    }
+  }
+  for (const std::string& name : names) {
+    if (fusions.contains(name)) continue;
+    return absl::InvalidArgumentError(absl::StrCat("the module has no fusion '", name, "'"));
+  }
+  return absl::OkStatus();
+}
+
+class Emitter {
+ public:
+  Emitter(const EmitOptions& options, std::vector<Remark>& remarks)
+      : options_(options), remarks_(remarks) {
+    options_.kernels.ptx = true;
+    if (options.only) wanted_.insert(options.only->begin(), options.only->end());
+  }
+
+  absl::StatusOr<std::vector<KernelCall>> Run(Module& module) && {
+    for (Computation* computation : LaunchingComputations(module)) {
+      HLOKIT_RETURN_IF_ERROR(ReplaceFusionsIn(*computation));
+    }
+    if (!calls_.empty()) module.RemoveDeadComputations();
+    return std::move(calls_);
+  }
+
+ private:
+  // The calls take the fusion's place in the order, which keeps a schedule valid.
+  absl::Status ReplaceFusionsIn(Computation& computation) {
+    const std::vector originals(computation.instructions().begin(),
+                                computation.instructions().end());
+    const auto obstacles = FindObstacles(computation);
+    std::vector<Instruction*> replacement = originals;
+    std::vector<Instruction*> order;
+    for (Instruction* instruction : originals) {
+      for (int i = 0; i < instruction->operand_count(); ++i) {
+        instruction->set_operand(i, replacement[instruction->operand(i)->index()]);
+      }
+      order.push_back(instruction);
+      if (!IsWanted(*instruction)) continue;
+      const int size = computation.size();
+      const std::optional<std::string_view> obstacle = obstacles[instruction->index()];
+      HLOKIT_ASSIGN_OR_RETURN(replacement[instruction->index()],
+                              obstacle ? Keep(*instruction, *obstacle) : Replace(*instruction));
+      std::ranges::copy(computation.instructions().subspan(size), std::back_inserter(order));
+    }
+    if (order.size() == originals.size()) return absl::OkStatus();
+    computation.set_root(replacement[computation.root()->index()]);
+    computation.Reorder(order);
+    computation.RemoveDeadInstructions();
+    return absl::OkStatus();
+  }
+
+  bool IsWanted(const Instruction& instruction) const {
+    return instruction.op() == Op::kFusion &&
+           (!options_.only || wanted_.contains(instruction.name()));
+  }
+
+  absl::StatusOr<Instruction*> Keep(Instruction& fusion, std::string_view reason) {
+    remarks_.push_back({"kept", fusion.name(), std::string(reason), {}});
+    return &fusion;
+  }
+
+  // Returns what holds the fusion's value from now on.
+  absl::StatusOr<Instruction*> Replace(Instruction& fusion) {
+    const absl::StatusOr<FusionPlan> plan = PlanAndCheck(fusion, options_.plan);
+    if (absl::IsInternal(plan.status())) return plan.status();
+    if (!plan.ok()) return Keep(fusion, plan.status().message());
+    if (const auto obstacle = FindObstacle(fusion, *plan)) return Keep(fusion, *obstacle);
+
+    Computation& caller = *fusion.parent();
+    std::vector<Instruction*> values(plan->buffers.size());
+    for (size_t i = 0; const PlanBuffer& buffer : plan->buffers) {
+      Instruction*& value = values[i++];
+      if (buffer.kind == PlanBuffer::Kind::kOperand) value = fusion.operand(buffer.leaf);
+      if (buffer.kind == PlanBuffer::Kind::kConstant) value = caller.AddClone(*buffer.array, {});
+    }
+    for (const KernelPlan& kernel : plan->kernels) {
+      HLOKIT_RETURN_IF_ERROR(Launch(fusion, kernel, SignatureOf(kernel, *plan, values), values));
+    }
+    remarks_.push_back({"emit", fusion.name(), "compiled", {{"kernels", plan->kernels.size()}}});
+
+    std::vector<Instruction*> results(fusion.shape().leaf_count());
+    for (size_t i = 0; i < values.size(); ++i) {
+      const PlanBuffer& buffer = plan->buffers[i];
+      if (buffer.kind == PlanBuffer::Kind::kResult) results[buffer.leaf] = values[i];
+    }
+    return fusion.shape().is_tuple() ? caller.Add(Op::kTuple, fusion.shape(), results) : results[0];
+  }
+
+  absl::Status Launch(const Instruction& fusion, const KernelPlan& kernel,
+                      const Signature& signature, std::span<Instruction*> values) {
+    HLOKIT_ASSIGN_OR_RETURN(KernelCall call, Compile(kernel, signature.unused_operands));
+    Computation& caller = *fusion.parent();
+    Instruction* launch = AddPtxCall(caller, signature.operands, signature.results,
+                                     absl::StrCat(fusion.name(), ".kernel"), call);
+    calls_.push_back(std::move(call));
+    for (const Attr kept : {Attr::kMetadata, Attr::kFrontendAttributes}) {
+      if (const AttrValue* value = fusion.Find(kept)) launch->Set(kept, *value);
+    }
+    for (int64_t i = 0; i < std::ssize(signature.results); ++i) {
+      values[signature.buffers[i]] =
+          launch->shape().is_tuple()
+              ? &caller.Add(Op::kGetTupleElement, signature.results[i].shape, {launch})
+                     ->Set(Attr::kIndex, i)
+              : launch;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<KernelCall> Compile(const KernelPlan& kernel, int unused_parameters) {
+    const std::string key = absl::StrCat(unused_parameters, " ", KernelKey(kernel));
+    if (const auto found = compiled_.find(key); found != compiled_.end()) return found->second;
+    // Kernels of earlier runs may be in the module, and equal names must mean equal code.
+    const NamedKernel named = {absl::StrCat("hlokit_", absl::Hex(std::hash<std::string>()(key))),
+                               &kernel};
+    HLOKIT_ASSIGN_OR_RETURN(CompiledKernels compiled,
+                            CompileKernels({&named, 1}, options_.kernels));
+    AddUnusedParameters(compiled.unit.ptx, named.name, unused_parameters);
+    return compiled_[key] = {.kernel = {.name = named.name,
+                                        .blocks = {kernel.blocks(), 1},
+                                        .threads_per_block = kernel.threads_per_block},
+                             .code = std::move(compiled.unit)};
+  }
+
+  EmitOptions options_;
+  std::vector<Remark>& remarks_;
+  absl::flat_hash_set<std::string> wanted_;
+  absl::flat_hash_map<std::string, KernelCall> compiled_;
+  std::vector<KernelCall> calls_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<KernelCall>> EmitKernels(Module& module, const EmitOptions& options,
+                                                    std::vector<Remark>& remarks) {
+  HLOKIT_RETURN_IF_ERROR(CheckArch(options.kernels.arch));
+  if (options.only) HLOKIT_RETURN_IF_ERROR(CheckFusionsExist(module, *options.only));
+  HLOKIT_ASSIGN_OR_RETURN(std::vector<KernelCall> calls, Emitter(options, remarks).Run(module));
+  if (const absl::Status valid = Verify(module); !valid.ok()) {
+    return absl::InternalError(absl::StrCat(valid.message(), " (after the pass emit-kernels)"));
+  }
+  return calls;
+}
+
+}  // namespace hlokit
