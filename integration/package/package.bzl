@@ -1,0 +1,40 @@
+"""The archive and the wheel. Neither is part of `//...`, since compressing them takes a while."""
+
+load("//integration:version.bzl", "VERSION")
+
+_LICENSES = ["//:LICENSE", "//integration/package:THIRD_PARTY.md"]
+
+def _pack(name, script, out, flags):
+    """Runs `script`. `flags` pairs each of its flags with the labels whose files follow it."""
+    script = "//integration/package:" + script
+    labels = {label: None for _, group in flags for label in group}
+    words = [" ".join([flag] + ["$(execpaths %s)" % label for label in group]) for flag, group in flags]
+    native.genrule(
+        name = name,
+        srcs = [script, "//integration/package:scripts"] + labels.keys(),
+        outs = [out],
+        cmd = "$(execpath @hlokit_env//:bin/python3) -B $(execpath %s) $@ --strip=$(STRIP) %s" % (script, " ".join(words)),
+        tags = ["manual", "no-remote-cache"],
+        toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],
+        tools = ["@hlokit_env//:bin/python3"],
+        visibility = ["//visibility:public"],
+    )
+
+def hlokit_archive(name, tools, docs):
+    _pack(name, "make_archive.py", "hlokit-%s.tar.gz" % VERSION, [
+        ("--tools", tools),
+        ("--libraries", ["//integration/c:libhlokit.so", "//integration/c:libhlokit_passes.so"]),
+        ("--folder .", ["//:README.md", "//integration/package:archive.BUILD.bazel"] + _LICENSES),
+        ("--folder adapter", ["//integration/xla:sources", "//integration/xla:adapter.BUILD.bazel"]),
+        ("--folder docs", docs),
+        ("--folder include", ["//integration/c:hlokit.h"]),
+        ("--folder testdata/examples", ["//testdata/examples"]),
+    ])
+
+def hlokit_wheel(name):
+    # The library needs glibc 2.34, and the libstdc++ of GCC 12, which systems with 2.35 have.
+    _pack(name, "make_wheel.py", "hlokit-%s-py3-none-manylinux_2_35_x86_64.whl" % VERSION, [
+        ("--library", ["//integration/c:libhlokit.so"]),
+        ("--sources", ["//integration/python:sources"]),
+        ("--licenses", _LICENSES),
+    ])

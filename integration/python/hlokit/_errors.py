@@ -1,0 +1,17 @@
+"""What can go wrong, besides a ValueError for a bad pass or option."""
+
+
+class Error(Exception):
+    """hlokit could not do what was asked."""
+
+
+class InvalidModuleError(Error):
+    """The module cannot be read. The message is `file:line:column: cause`."""
+
+
+class UnsupportedError(Error):
+    """The module, the version of JAX or the back end is beyond hlokit."""
+
+
+class SkippedWarning(UserWarning):
+    """JAX compiled a program without hlokit's passes."""

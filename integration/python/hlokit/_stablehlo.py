@@ -1,0 +1,69 @@
+"""Takes JAX's StableHLO to an HloModuleProto and back, with the converters that jaxlib has."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+from ._errors import UnsupportedError
+
+# An MLIR module or operation. JAX is imported only on demand, so its types are not at hand.
+Ir = Any
+
+# Where HLO keeps the meshes that its shardings name.
+_FRONTEND_ATTRIBUTES = "mhlo.frontend_attributes"
+
+
+class Converter:
+    def __init__(self) -> None:
+        """Raises ImportError or AttributeError if jaxlib lacks a part."""
+        mlir = importlib.import_module("jaxlib._jax").mlir
+        self._to_computation = mlir.mlir_module_to_xla_computation
+        self._to_stablehlo = mlir.hlo_to_stablehlo
+        self._to_bytecode = importlib.import_module("jax.interpreters.mlir").module_to_bytecode
+        self._ir = importlib.import_module("jaxlib.mlir.ir")
+
+    def to_proto(self, module: Ir) -> bytes:
+        computation = self._to_computation(
+            self._to_bytecode(module), use_tuple_args=False, return_tuple=False
+        )
+        return bytes(computation.as_serialized_hlo_module_proto())
+
+    def from_proto(self, proto: bytes, original: Ir) -> Ir:
+        """A module that stands in for `original`, which `proto` is a rewritten form of.
+
+        Donation, layouts, memory kinds and the count of devices do not survive HLO. They are all
+        attributes of the module or of `main`, and are taken from the original.
+        """
+        with original.context:
+            module = self._ir.Module.parse(self._to_stablehlo(proto))
+            attributes = module.operation.attributes
+            for name in _as_dict(attributes).keys() - {_FRONTEND_ATTRIBUTES}:
+                del attributes[name]
+            for name, value in _as_dict(original.operation.attributes).items():
+                if name not in attributes:
+                    attributes[name] = value
+
+            main, old_main = (self._ir.SymbolTable(m.operation)["main"] for m in (module, original))
+            if main.attributes["function_type"] != old_main.attributes["function_type"]:
+                raise UnsupportedError("its signature does not survive conversion to HLO")
+            for key in ("arg_attrs", "res_attrs"):
+                self._restore(key, old_main, main)
+        return module
+
+    def _restore(self, key: str, source: Ir, target: Ir) -> None:
+        """Shardy's attributes are left out: the conversion has put them into another form."""
+        if key not in source.attributes:
+            return
+        merged = [
+            {name: value for name, value in _as_dict(entry).items() if not name.startswith("sdy.")}
+            for entry in source.attributes[key]
+        ]
+        if key in target.attributes:
+            for entry, converted in zip(merged, target.attributes[key], strict=True):
+                entry.update(_as_dict(converted))
+        target.attributes[key] = self._ir.ArrayAttr.get([self._ir.DictAttr.get(e) for e in merged])
+
+
+def _as_dict(attributes: Ir) -> dict[str, Ir]:
+    return {attributes[i].name: attributes[i].attr for i in range(len(attributes))}
