@@ -19,7 +19,7 @@ constexpr std::string_view kHead = R"(<!DOCTYPE html>
   :root { --ink: #e2e6ec; --faint: #9aa4b2; --line: #485160; --paper: #14181f; --panel: #1f252f;
     --accent: #79b0ff; --good: #62c88c; --warn: #e8ad4e; --bad: #ff8085; }
 }
-body { margin: 1.5em auto; padding: 0 1.5em; max-width: 78em; color: var(--ink);
+body { margin: 1.5em auto; padding: 0 1.5em; max-width: 82em; color: var(--ink);
   background: var(--paper); font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere; }
 h2 { margin-top: 1.6em; border-bottom: 1px solid var(--line); }
 a { color: var(--accent); }
@@ -28,6 +28,7 @@ code { font: 13px ui-monospace, monospace; }
 table { margin: .6em 0; border-collapse: collapse; }
 th, td { padding: .15em 1.2em .15em 0; border-bottom: 1px solid var(--line); text-align: left;
   vertical-align: top; }
+th { white-space: nowrap; }
 .number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; }
 details { margin: .4em 0; }
 summary { cursor: pointer; }

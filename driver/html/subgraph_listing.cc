@@ -56,7 +56,7 @@ class Lister {
     SubgraphListing& listing = listings_[number];
     listing.instructions.push_back(absl::StrCat(Element(instruction, *index), " = ",
                                                 instruction.op_name(), Operands(instruction)));
-    for (Access& access : tracer_.Of(instruction, *index, step)) {
+    for (OperandAccess& access : tracer_.Of(instruction, *index, step)) {
       const int other = SubgraphOf(*access.operand);
       if (other == number) {
         indices_[access.operand->index()] = std::move(access.index);

@@ -81,10 +81,10 @@ Expr AccessTracer::NewStep(const Instruction& instruction) {
   return HasSteps(instruction) ? indexer_.context().Variable(Steps(instruction)) : Expr();
 }
 
-Accesses AccessTracer::Of(const Instruction& instruction, const Index& index, Expr step) {
+OperandAccesses AccessTracer::Of(const Instruction& instruction, const Index& index, Expr step) {
   if (HasMaps(instruction)) return ByMaps(instruction, index, step);
   if (IsScatterOfOneWindow(instruction)) return OfOneWindow(instruction, index);
-  Accesses accesses;
+  OperandAccesses accesses;
   const double elements = ElementCount(instruction);
   absl::flat_hash_map<Dims, Index> by_dims = {{FirstArrayOf(instruction).dims(), index}};
   for (const Instruction* operand : instruction.operands()) {
@@ -97,7 +97,8 @@ Accesses AccessTracer::Of(const Instruction& instruction, const Index& index, Ex
   return accesses;
 }
 
-Accesses AccessTracer::ByMaps(const Instruction& instruction, const Index& index, Expr step) {
+OperandAccesses AccessTracer::ByMaps(const Instruction& instruction, const Index& index,
+                                     Expr step) {
   Reads reads = indexer_.ReadsOf(instruction, index, step);
   const bool branches = IsBranching(instruction.op()) &&
                         std::ranges::count(reads, Read::Role::kValue, &Read::role) > 1;
@@ -109,9 +110,9 @@ Accesses AccessTracer::ByMaps(const Instruction& instruction, const Index& index
   }
   double untaken = 1;
 
-  Accesses accesses;
+  OperandAccesses accesses;
   for (int block = 0; Read& read : reads) {
-    Access access = {read.operand, std::move(read.index)};
+    OperandAccess access = {read.operand, std::move(read.index)};
     if (IsUnwieldy(access.index)) access.index = NewIndex(*read.operand);
     if (read.role == Read::Role::kValue && branches) {
       access.block = block++;
@@ -129,7 +130,7 @@ Accesses AccessTracer::ByMaps(const Instruction& instruction, const Index& index
 }
 
 // Inside the window, the old element is combined with the update. Outside, it is kept.
-Accesses AccessTracer::OfOneWindow(const Instruction& scatter, const Index& index) {
+OperandAccesses AccessTracer::OfOneWindow(const Instruction& scatter, const Index& index) {
   const Instruction* table = scatter.operand(0);
   const Instruction* update = scatter.operand(2);
   const double inside = std::min(1.0, ElementCount(*update) / ElementCount(scatter));

@@ -12,7 +12,7 @@
 namespace hlokit {
 
 // An element of an operand that XLA's code for one element of an instruction asks for.
-struct Access {
+struct OperandAccess {
   static constexpr int kNoBlock = -1;
 
   const Instruction* operand = nullptr;
@@ -23,7 +23,7 @@ struct Access {
   // How often it runs for one element: less than once in a branch, more in a loop.
   double frequency = 1;
 };
-using Accesses = absl::InlinedVector<Access, 3>;
+using OperandAccesses = absl::InlinedVector<OperandAccess, 3>;
 
 // The Indexer, for any instruction of any verified computation. Where it has no map, as for an op
 // that we do not model, it reads all operands of equal dimensions at one index.
@@ -39,7 +39,7 @@ class AccessTracer {
   Expr NewStep(const Instruction& instruction);
 
   // An index that has outgrown all reason is replaced by a new one, so each call has bounded cost.
-  Accesses Of(const Instruction& instruction, const Index& index, Expr step);
+  OperandAccesses Of(const Instruction& instruction, const Index& index, Expr step);
 
   // The terms of `index` written out as a tree, which is how XLA's simplifier walks it.
   double TreeSize(const Index& index);
@@ -49,8 +49,8 @@ class AccessTracer {
 
  private:
   bool HasMaps(const Instruction& instruction) const { return has_maps_[instruction.index()]; }
-  Accesses ByMaps(const Instruction& instruction, const Index& index, Expr step);
-  Accesses OfOneWindow(const Instruction& scatter, const Index& index);
+  OperandAccesses ByMaps(const Instruction& instruction, const Index& index, Expr step);
+  OperandAccesses OfOneWindow(const Instruction& scatter, const Index& index);
   double TreeSize(Expr expr);
 
   Indexer indexer_;

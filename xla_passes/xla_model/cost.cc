@@ -17,7 +17,7 @@ struct MeasureInfo {
 };
 
 constexpr MeasureInfo kMeasureInfo[] = {
-    {"code", 12000},  {"work", 100},       {"index", 2000},
+    {"code", 12000},  {"work", 100},       {"index", 1000},
     {"length", 5000}, {"emission", 30000}, {"inlining", 30000},
 };
 static_assert(std::size(kMeasureInfo) == kXlaMeasures.size());

@@ -100,7 +100,7 @@ class Cutter {
   std::string_view ReasonToCut(const Instruction& producer, const Need& need, int stage) const {
     if (IsWholeArrayOp(producer)) return "it is computed as a whole";
     if (IsLeaf(producer) || producer.op() == Op::kBroadcast) return "";
-    if (need.index_size > HealthyLimit(kIndex) / 20) return "XLA would choke on its index";
+    if (need.index_size > HealthyLimit(kIndex) / 10) return "XLA would choke on its index";
     if (graph_.IsTrivial(producer)) return "";
     if (IsFull(stage)) return "the kernel is long enough for XLA";
 

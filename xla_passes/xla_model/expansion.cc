@@ -148,14 +148,14 @@ void Expansion::Expand(const Instruction& instruction, const Demand& demand) {
   const Loop loop =
       steps > 1 ? LoopOf(instruction, demand.block) : Loop{-1, tracer_.NewStep(instruction)};
   const int first_branch = static_cast<int>(blocks_.size());
-  for (Access& access : tracer_.Of(instruction, demand.index, loop.step)) {
+  for (OperandAccess& access : tracer_.Of(instruction, demand.index, loop.step)) {
     Demand next = {demand.block, std::move(access.index), demand.copies,
                    std::min(demand.evaluations * access.frequency, kCountless)};
-    if (access.block != Access::kNoBlock && steps > 1) {
+    if (access.block != OperandAccess::kNoBlock && steps > 1) {
       next.block = loop.block;
       const int64_t unrolling = around.is_in_loop ? kInnerUnrolling : kOuterUnrolling;
       next.copies = std::min(next.copies * std::min(steps, unrolling), kCountless);
-    } else if (access.block != Access::kNoBlock) {
+    } else if (access.block != OperandAccess::kNoBlock) {
       next.block = first_branch + access.block;
       if (next.block == std::ssize(blocks_)) {
         const int updates = around.updates + (IsRunTimeUpdate(instruction) ? 1 : 0);

@@ -88,7 +88,7 @@ class HazardFinder {
     const std::vector<bool> in_chain = ChainsThrough(hazards);
     return {
         Separate(in_chain),
-        StoreWhatExceeds({.copies_under_updates = 16, .index_size = index_limit / 20}, in_chain)};
+        StoreWhatExceeds({.copies_under_updates = 16, .index_size = index_limit / 10}, in_chain)};
   }
 
  private:

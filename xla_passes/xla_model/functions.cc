@@ -119,10 +119,10 @@ void XlaPartitioner::Visit(const Instruction& instruction, bool is_stored) {
 void XlaPartitioner::PassOn(const Instruction& instruction, const Use& own, double emissions) {
   std::vector<double>& operations = functions_[own.function].operations;
   const int first_block = static_cast<int>(operations.size());
-  for (Access& access : tracer_.Of(instruction, own.index, tracer_.NewStep(instruction))) {
+  for (OperandAccess& access : tracer_.Of(instruction, own.index, tracer_.NewStep(instruction))) {
     Use use = {&instruction, own.function, own.block, std::move(access.index),
                own.elementwise_group};
-    if (access.block != Access::kNoBlock) {
+    if (access.block != OperandAccess::kNoBlock) {
       use.block = first_block + access.block;
       operations.resize(std::max<size_t>(operations.size(), use.block + 1));
     }
