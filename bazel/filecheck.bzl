@@ -2,6 +2,7 @@
 
 _TOOLS = [
     "//tools:hlo-opt",
+    "//tools:hlo_doctor",
     "//tools:run_hlo_module",
     "@hlokit_env//:bin/FileCheck",
     "@hlokit_env//:bin/ptxas",

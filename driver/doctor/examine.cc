@@ -1,0 +1,157 @@
+#include "driver/doctor/examine.h"
+
+#include <algorithm>
+#include <functional>
+#include <tuple>
+#include <utility>
+
+#include "absl/container/btree_set.h"
+#include "absl/container/flat_hash_set.h"
+#include "driver/doctor/dump_files.h"
+#include "driver/doctor/explain.h"
+#include "driver/doctor/judged_body.h"
+#include "driver/extract.h"
+#include "xla_passes/bare_fusion.h"
+#include "xla_passes/simplify/inline_calls.h"
+#include "xla_passes/xla_model/fence_fusions.h"
+
+namespace hlokit {
+namespace {
+
+// Adds the constants that the chain reads, since XLA treats those unlike parameters.
+std::vector<const Instruction*> WithConstants(std::vector<const Instruction*> chain) {
+  const auto is_constant = [](const Instruction* value) {
+    if (value->op() == Op::kBroadcast) value = value->operand(0);
+    return value->op() == Op::kConstant || value->op() == Op::kIota;
+  };
+  absl::flat_hash_set<const Instruction*> members(chain.begin(), chain.end());
+  for (size_t i = 0; i < chain.size(); ++i) {
+    for (const Instruction* operand : chain[i]->operands()) {
+      if (is_constant(operand) && members.insert(operand).second) chain.push_back(operand);
+    }
+  }
+  std::ranges::sort(chain, {}, &Instruction::index);
+  return chain;
+}
+
+Case CaseAt(const Instruction& instruction) {
+  const Module& module = *instruction.parent()->parent();
+  return {.file = module.file(),
+          .module = module.name(),
+          .name = instruction.name(),
+          .location = instruction.location()};
+}
+
+class Examiner {
+ public:
+  explicit Examiner(const ExamineOptions& options) : options_(options) {
+    diagnosis_.version = options.version;
+  }
+
+  Diagnosis Run(std::span<const std::string> paths) && {
+    for (const std::string& path : paths) {
+      diagnosis_.skipped_files +=
+          ForEachModuleIn(path, [&](absl::StatusOr<std::unique_ptr<Module>> module) {
+            if (module.ok()) return Examine(**module);
+            diagnosis_.errors.emplace_back(module.status().message());
+          });
+    }
+    DropForeseenChains();
+    for (Case& each : diagnosis_.ranking) {
+      if (!each.cost.IsHealthy()) each.explanation = Explain(each, options_.version);
+    }
+    std::ranges::stable_sort(diagnosis_.recomputations, std::greater(), &LostRecomputation::bytes);
+    return std::move(diagnosis_);
+  }
+
+ private:
+  void Examine(Module& module) {
+    ++diagnosis_.modules;
+    WrapBareFusionBody(module);
+    for (const Computation* computation : UnfusedComputations(module)) {
+      for (const Instruction* instruction : computation->instructions()) {
+        if (instruction->op() == Op::kFusion) ExamineFusion(*instruction);
+      }
+    }
+    if (module.is_scheduled()) return;
+
+    std::vector<Remark> ignored;
+    InlineCalls(module, ignored);
+    for (const Computation* computation : UnfusedComputations(module)) {
+      for (std::vector<const Instruction*>& chain : FindFusionHazards(*computation).chains) {
+        ExamineChain(WithConstants(std::move(chain)));
+      }
+    }
+  }
+
+  void ExamineFusion(const Instruction& fusion) {
+    if (!UsesXlaEmitters(fusion)) {
+      ++diagnosis_.library_fusions;
+      return;
+    }
+    ++diagnosis_.fusions;
+    Case found = CaseAt(fusion);
+    found.cost = EstimateXlaCost(*JudgedBody(fusion), options_.version).cost;
+    if (Case* ranked = Rank(std::move(found))) {
+      ranked->reproducer = ExtractInstructions(std::array{&fusion});
+    }
+  }
+
+  void ExamineChain(std::span<const Instruction* const> chain) {
+    Case found = CaseAt(*chain.back());
+    found.is_chain = true;
+    found.reproducer = ExtractInstructions(chain);
+    const XlaCost whole = EstimateXlaCost(*JudgedBody(found), options_.version).cost;
+    // XLA's fusion pass guards against the other measures itself.
+    for (const XlaMeasure measure : {XlaMeasure::kCode, XlaMeasure::kIndex}) {
+      found.cost[measure] = whole[measure];
+    }
+    found.cost[XlaMeasure::kLength] =
+        std::min(whole[XlaMeasure::kLength], HealthyLimit(XlaMeasure::kLength));
+    if (!found.cost.IsHealthy()) Rank(std::move(found));
+  }
+
+  // Returns its place in the ranking, or null if it gets none of its own.
+  Case* Rank(Case found) {
+    std::vector<Case>& ranking = diagnosis_.ranking;
+    const auto equals =
+        std::ranges::equal_range(ranking, found.cost.Severity(), std::greater(),
+                                 [](const Case& each) { return each.cost.Severity(); });
+    // A dump holds a module as text and as a proto, and maybe after every pass.
+    for (Case& known : equals) {
+      if (known.file == found.file || std::tie(known.module, known.name, known.cost) !=
+                                          std::tie(found.module, found.name, found.cost)) {
+        continue;
+      }
+      ++known.repeats;
+      return nullptr;
+    }
+    const int64_t place = equals.end() - ranking.begin();
+    ranking.insert(equals.end(), std::move(found));
+    while (std::ssize(ranking) > options_.top && ranking.back().cost.IsHealthy()) {
+      ranking.pop_back();
+    }
+    return place < std::ssize(ranking) ? &ranking[place] : nullptr;
+  }
+
+  // A chain is a forecast, of no use once the dump shows the fusion itself.
+  void DropForeseenChains() {
+    absl::btree_set<std::string> modules;
+    for (const Case& each : diagnosis_.ranking) {
+      if (!each.is_chain && !each.cost.IsHealthy()) modules.insert(each.module);
+    }
+    std::erase_if(diagnosis_.ranking,
+                  [&](const Case& each) { return each.is_chain && modules.contains(each.module); });
+  }
+
+  const ExamineOptions& options_;
+  Diagnosis diagnosis_;
+};
+
+}  // namespace
+
+Diagnosis Examine(std::span<const std::string> paths, const ExamineOptions& options) {
+  return Examiner(options).Run(paths);
+}
+
+}  // namespace hlokit
