@@ -37,10 +37,12 @@ absl::Status WriteExecutionThread(const Computation& computation, pb::HloComputa
   return absl::OkStatus();
 }
 
-// Ids count up through the module, which old and new XLA both read.
+// Ids count up through the module, which old and new XLA both read. Those of instructions follow
+// those of computations, since XlaBuilder renumbers a callee's through one table.
 class ModuleWriter {
  public:
-  explicit ModuleWriter(const Module& module) : module_(module) {}
+  explicit ModuleWriter(const Module& module)
+      : module_(module), first_id_(std::ssize(module.computations()) + 1) {}
 
   absl::StatusOr<pb::HloModuleProto> Write() && {
     for (const Computation* computation : module_.computations()) {
@@ -134,7 +136,7 @@ class ModuleWriter {
   NameTable names_;  // A proto's must be unique in the whole module.
   absl::flat_hash_set<const Computation*> fused_;
   absl::flat_hash_map<const Computation*, int64_t> computation_ids_;
-  int64_t first_id_ = 1;  // Of the computation being written.
+  int64_t first_id_;  // Of the computation being written.
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,18 @@ std::string NegateProto(const std::string& extra, const std::string& module_extr
       Field(1, "y") + Field(2, "negate") + shape + Field(35, 2) + Field(36, 1) + extra;
   return Field(1, "m") + Field(3, Field(1, "e") + Field(2, x) + Field(2, y) + Field(6, 2)) +
          module_extra;
+}
+
+TEST_CASE("no instruction has the id of a computation") {
+  const std::string text = ValueOrFail(WriteProto(*ParseOrFail(R"(
+    callee { a = f32[] parameter(0) ROOT b = f32[] negate(a) }
+    ENTRY main { x = f32[] parameter(0) ROOT y = f32[] call(x), to_apply=callee })"),
+                                                  {.encoding = ProtoEncoding::kText}));
+  std::set<std::string_view> ids;
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    if (absl::StrContains(line, " id: ")) ids.insert(line.substr(line.find("id: ")));
+  }
+  CHECK(ids.size() == 6);
 }
 
 TEST_CASE("XLA's field numbers are read, bare or wrapped") {
