@@ -80,6 +80,17 @@ Signature SignatureOf(const KernelPlan& kernel, const FusionPlan& plan,
   return signature;
 }
 
+// A value of `shape`, made of the first of `leaves`, which it takes away.
+Instruction* Assemble(Computation& computation, const Shape& shape,
+                      std::span<Instruction* const>& leaves) {
+  if (!shape.is_tuple()) return std::exchange(leaves, leaves.subspan(1)).front();
+  std::vector<Instruction*> elements;
+  for (const Shape& element : shape.elements()) {
+    elements.push_back(Assemble(computation, element, leaves));
+  }
+  return computation.Add(Op::kTuple, shape, elements);
+}
+
 absl::Status CheckFusionsExist(const Module& module, std::span<const std::string> names) {
   absl::flat_hash_set<std::string_view> fusions;
   for (const Computation* computation : module.computations()) {
@@ -171,7 +182,8 @@ class Emitter {
       const PlanBuffer& buffer = plan->buffers[i];
       if (buffer.kind == PlanBuffer::Kind::kResult) results[buffer.leaf] = values[i];
     }
-    return fusion.shape().is_tuple() ? caller.Add(Op::kTuple, fusion.shape(), results) : results[0];
+    std::span<Instruction* const> leaves = results;
+    return Assemble(caller, fusion.shape(), leaves);
   }
 
   absl::Status Launch(const Instruction& fusion, const KernelPlan& kernel,

@@ -83,10 +83,9 @@ std::optional<std::string_view> FindObstacle(const Instruction& fusion) {
     return "it has attributes about the fusion as a whole";
   }
   const auto is_plain = [](const Instruction* operand) { return IsPlainArray(operand->shape()); };
-  const Shape& result = fusion.shape();
+  const auto is_plain_leaf = [](const Shape* leaf) { return IsPlainArray(*leaf); };
   if (!std::ranges::all_of(fusion.operands(), is_plain) ||
-      !(result.is_tuple() ? std::ranges::all_of(result.elements(), IsPlainArray)
-                          : IsPlainArray(result))) {
+      !std::ranges::all_of(fusion.shape().leaves(), is_plain_leaf)) {
     return "an operand or result is no static, dense array in device memory";
   }
   return std::nullopt;

@@ -192,6 +192,18 @@ TEST_CASE("only the named fusions are taken, and they must exist") {
   CHECK(ValueOf(EmitKernels(*module, {.only = Names{"update"}}, remarks)).size() == 1);
 }
 
+TEST_CASE("nested results keep their places") {
+  const Outcome outcome = Emit(R"(b {
+    x = f32[8] parameter(0)
+    y = f32[8] negate(x)
+    z = f32[8] abs(x)
+    w = f32[8] add(y, x)
+    inner = (f32[8], f32[8]) tuple(z, w)
+    ROOT outer = ((f32[8], f32[8]), f32[8]) tuple(inner, y)
+  })");
+  CHECK(outcome.calls.size() == 1);
+}
+
 TEST_CASE("a fusion that is cut becomes a chain of calls") {
   const std::string text = ReadFileOrFail("benchmarks/families/butterfly_12.hlo");
   CHECK(Emit(text, /*run=*/true, Tolerance()).calls.size() > 1);
