@@ -12,6 +12,8 @@ Ir = Any
 
 # Where HLO keeps the meshes that its shardings name.
 _FRONTEND_ATTRIBUTES = "mhlo.frontend_attributes"
+_HLO_SHARDING = "mhlo.sharding"
+_SHARDY_SHARDING = "sdy.sharding"
 
 
 class Converter:
@@ -47,22 +49,30 @@ class Converter:
             main, old_main = (self._ir.SymbolTable(m.operation)["main"] for m in (module, original))
             if main.attributes["function_type"] != old_main.attributes["function_type"]:
                 raise UnsupportedError("its signature does not survive conversion to HLO")
-            for key in ("arg_attrs", "res_attrs"):
-                self._restore(key, old_main, main)
+            self._restore("arg_attrs", len(main.type.inputs), old_main, main)
+            self._restore("res_attrs", len(main.type.results), old_main, main)
         return module
 
-    def _restore(self, key: str, source: Ir, target: Ir) -> None:
-        """Shardy's attributes are left out: the conversion has put them into another form."""
-        if key not in source.attributes:
-            return
-        merged = [
-            {name: value for name, value in _as_dict(entry).items() if not name.startswith("sdy.")}
-            for entry in source.attributes[key]
-        ]
-        if key in target.attributes:
-            for entry, converted in zip(merged, target.attributes[key], strict=True):
-                entry.update(_as_dict(converted))
-        target.attributes[key] = self._ir.ArrayAttr.get([self._ir.DictAttr.get(e) for e in merged])
+    def _restore(self, key: str, count: int, source: Ir, target: Ir) -> None:
+        old, new = (
+            [_as_dict(entry) for entry in main.attributes[key]]
+            if key in main.attributes
+            else [{}] * count
+            for main in (source, target)
+        )
+        merged = [self._ir.DictAttr.get(_merged(*pair)) for pair in zip(old, new, strict=True)]
+        target.attributes[key] = self._ir.ArrayAttr.get(merged)
+
+
+def _merged(original: dict[str, Ir], converted: dict[str, Ir]) -> dict[str, Ir]:
+    """The attributes of one argument or result."""
+    # The conversion has put Shardy's into another form.
+    merged = {name: value for name, value in original.items() if not name.startswith("sdy.")}
+    merged |= converted
+    # HLO cannot leave some elements of a tuple open, and has called them replicated.
+    if not original.keys() & {_HLO_SHARDING, _SHARDY_SHARDING}:
+        merged.pop(_HLO_SHARDING, None)
+    return merged
 
 
 def _as_dict(attributes: Ir) -> dict[str, Ir]:
