@@ -54,13 +54,13 @@ class Converter:
         return module
 
     def _restore(self, key: str, count: int, source: Ir, target: Ir) -> None:
-        old, new = (
-            [_as_dict(entry) for entry in main.attributes[key]]
-            if key in main.attributes
-            else [{}] * count
-            for main in (source, target)
-        )
-        merged = [self._ir.DictAttr.get(_merged(*pair)) for pair in zip(old, new, strict=True)]
+        def entries(main: Ir) -> list[dict[str, Ir]]:
+            if key not in main.attributes:
+                return [{}] * count
+            return [_as_dict(entry) for entry in main.attributes[key]]
+
+        pairs = zip(entries(source), entries(target), strict=True)
+        merged = [self._ir.DictAttr.get(_merged(*pair)) for pair in pairs]
         target.attributes[key] = self._ir.ArrayAttr.get(merged)
 
 
