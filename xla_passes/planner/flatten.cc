@@ -30,6 +30,18 @@ Instruction* AddResultOf(Computation& target, Instruction* variadic, int64_t i) 
   return &result->Set(Attr::kIndex, i);
 }
 
+// Arrays are stored in their memory order, so an op whose results differ in that would be evaluated
+// once for each. Whoever reads them gets a copy in the layout that it expects.
+Shape InOneOrder(const Shape& results) {
+  std::vector<Shape> shapes;
+  for (const Shape& result : results.elements()) {
+    Layout layout = result.layout();
+    layout.minor_to_major = results.elements().front().layout().minor_to_major;
+    shapes.push_back(Shape::Array(result.type(), result.dims(), layout));
+  }
+  return Shape::Tuple(std::move(shapes));
+}
+
 // A bitcast between types, as a bitcast-convert between two that keep the type.
 Instruction* AddReinterpretation(Computation& target, Instruction* operand, const Shape& to) {
   const ElementType from = operand->shape().type();
@@ -236,6 +248,9 @@ class Flattener {
       clone->Set(Attr::kToApply, combiner);
     }
     if (!clone->shape().is_tuple()) return Leaves{clone};
+    if (clone->op() == Op::kReduce || clone->op() == Op::kReduceWindow) {
+      clone->set_shape(InOneOrder(clone->shape()));
+    }
     Leaves results;
     for (int i = 0; i < clone->shape().leaf_count(); ++i) {
       results.push_back(AddResultOf(*to.target, clone, i));
