@@ -113,9 +113,11 @@ class Walk {
       return;
     }
     const absl::StatusOr<std::string> bytes = read();
-    if (!bytes.ok()) return visit_(bytes.status());
-    absl::StatusOr<LoadedModule> loaded = LoadModuleFromBytes(*bytes, file);
-    if (loaded.ok() || ClaimsToBeModule(file, *bytes)) return Visit(std::move(loaded));
+    absl::StatusOr<LoadedModule> loaded =
+        bytes.ok() ? LoadModuleFromBytes(*bytes, file) : bytes.status();
+    if (loaded.ok() || ClaimsToBeModule(file, bytes.ok() ? *bytes : std::string_view())) {
+      return Visit(std::move(loaded));
+    }
     ++skipped_;
   }
 
