@@ -77,7 +77,8 @@ class Walk {
     switch (RoleOf(instruction)) {
       case Role::kParameter:
         return arguments[instruction.parameter_number()];
-      case Role::kForward: {
+      case Role::kForward:
+      case Role::kTransfer: {
         Value value = Join(operands);
         value.resize(instruction.shape().leaf_count());
         return value;

@@ -37,6 +37,7 @@ CompileSummary Summarize(const Compilation& compilation, GpuArch arch) {
   CompileSummary summary{.arch = arch,
                          .launches = program.CountSteps(ProgramStep::Kind::kLaunch),
                          .copies = program.CountSteps(ProgramStep::Kind::kCopy),
+                         .transfers = program.CountSteps(ProgramStep::Kind::kTransfer),
                          .kernels = std::ssize(compilation.executable.kernels),
                          .units = std::ssize(compilation.executable.units),
                          .parameter_bytes = buffers.parameter_bytes,
@@ -44,6 +45,8 @@ CompileSummary Summarize(const Compilation& compilation, GpuArch arch) {
                          .constant_bytes = buffers.constant_bytes(),
                          .temp_bytes = buffers.temp_bytes(),
                          .peak_bytes = buffers.peak.bytes,
+                         .host_temp_bytes = buffers.host_temp_bytes,
+                         .host_peak_bytes = buffers.host_peak.bytes,
                          .cut_bytes = program.CutBytes(),
                          .cache = compilation.cache,
                          .library_calls = CountLibraryCalls(program)};
@@ -133,6 +136,7 @@ void WriteSummary(Json& json, const CompileSummary& summary) {
   const std::pair<std::string_view, int64_t> figures[] = {
       {"launches", summary.launches},
       {"copies", summary.copies},
+      {"transfers", summary.transfers},
       {"kernels", summary.kernels},
       {"units", summary.units},
       {"ptx_bytes", summary.ptx_bytes},
@@ -142,6 +146,8 @@ void WriteSummary(Json& json, const CompileSummary& summary) {
       {"constant_bytes", summary.constant_bytes},
       {"temp_bytes", summary.temp_bytes},
       {"peak_bytes", summary.peak_bytes},
+      {"host_temp_bytes", summary.host_temp_bytes},
+      {"host_peak_bytes", summary.host_peak_bytes},
       {"cut_bytes", summary.cut_bytes},
       {"cache_hits", summary.cache.hits},
       {"cache_misses", summary.cache.misses},
@@ -186,6 +192,10 @@ std::string FormatSummary(const CompileSummary& summary) {
       FormatBytes(summary.temp_bytes), FormatBytes(summary.cut_bytes),
       FormatBytes(summary.parameter_bytes), FormatBytes(summary.result_bytes),
       FormatBytes(summary.constant_bytes));
+  if (summary.transfers > 0) {
+    absl::StrAppendFormat(&text, "  offloaded: temporaries on the host %s (transfers: %d)\n",
+                          FormatBytes(summary.host_temp_bytes), summary.transfers);
+  }
   if (const KernelCacheUse& cache = summary.cache; cache.hits + cache.misses > 0) {
     absl::StrAppend(&text, "  kernel cache: hits ", cache.hits, ", misses ", cache.misses, "\n");
   }

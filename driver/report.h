@@ -34,6 +34,7 @@ struct CompileSummary {
   GpuArch arch;
   int64_t launches = 0;
   int64_t copies = 0;
+  int64_t transfers = 0;
   int64_t kernels = 0;
   int64_t units = 0;
   int64_t ptx_bytes = 0;
@@ -43,6 +44,8 @@ struct CompileSummary {
   int64_t constant_bytes = 0;
   int64_t temp_bytes = 0;
   int64_t peak_bytes = 0;
+  int64_t host_temp_bytes = 0;
+  int64_t host_peak_bytes = 0;
   int64_t cut_bytes = 0;
   KernelCacheUse cache;
   std::vector<Count> kernel_launches;

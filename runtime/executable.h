@@ -42,6 +42,8 @@ struct Allocation {
   int64_t bytes = 0;
   // If not empty, the allocation's contents. They are copied once, and no step writes them.
   std::vector<std::byte> constant;
+  // Whether it is the host's memory instead, pinned and within the kernels' reach. No constant is.
+  bool on_host = false;
 };
 
 inline constexpr int64_t kAllocationAlignment = 256;
@@ -72,6 +74,7 @@ struct LaunchStep {
   std::string label;
 };
 
+// One between the device and the host may overlap with the later steps that leave its slices alone.
 struct CopyStep {
   BufferSlice from;
   BufferSlice to;

@@ -8,12 +8,14 @@ absl::StatusOr<MemoryMap> MemoryMap::Create(std::span<const Allocation> allocati
   constexpr int64_t kMaxBytes = int64_t{1} << 60;
   MemoryMap map;
   for (const Allocation& allocation : allocations) {
-    const bool is_constant = !allocation.constant.empty();
-    int64_t& end = is_constant ? map.constant_bytes_ : map.workspace_bytes_;
+    const Block block = !allocation.constant.empty() ? kConstants
+                        : allocation.on_host         ? kHost
+                                                     : kWorkspace;
+    int64_t& end = map.ends_[block];
     if (allocation.bytes > kMaxBytes - end) {
       return absl::ResourceExhaustedError("the executable needs more than 2^60 bytes of memory");
     }
-    map.places_.push_back({.is_constant = is_constant, .offset = end});
+    map.places_.push_back({.block = block, .offset = end});
     const int64_t lines = (allocation.bytes + kAllocationAlignment - 1) / kAllocationAlignment;
     end += lines * kAllocationAlignment;
   }

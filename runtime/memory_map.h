@@ -1,6 +1,7 @@
 #ifndef HLOKIT_RUNTIME_MEMORY_MAP_H_
 #define HLOKIT_RUNTIME_MEMORY_MAP_H_
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -10,33 +11,43 @@
 
 namespace hlokit {
 
-// Packs an executable's allocations into two blocks, so that a platform allocates once per load
-// (the constants) and once per run (the workspace, which is everything else).
+// Where a MemoryMap's blocks start.
+template <typename Address>
+struct MemoryBlocks {
+  Address constants = {};
+  Address workspace = {};
+  Address host = {};
+};
+
+// Packs an executable's allocations into three blocks, so that a platform allocates once per load
+// (the constants) and once per run (what is on the host, and the workspace for everything else).
 class MemoryMap {
  public:
   // Fails with ResourceExhausted if no address space could hold the allocations.
   static absl::StatusOr<MemoryMap> Create(std::span<const Allocation> allocations);
 
-  int64_t constant_bytes() const { return constant_bytes_; }
-  int64_t workspace_bytes() const { return workspace_bytes_; }
+  int64_t constant_bytes() const { return ends_[kConstants]; }
+  int64_t workspace_bytes() const { return ends_[kWorkspace]; }
+  int64_t host_bytes() const { return ends_[kHost]; }
 
-  // Where `slice` starts, given where the two blocks do.
+  // Where `slice` starts.
   template <typename Address>
-  Address Locate(const BufferSlice& slice, Address constants, Address workspace) const {
-    if (slice.bytes == 0) return workspace;
+  Address Locate(const BufferSlice& slice, const MemoryBlocks<Address>& blocks) const {
+    if (slice.bytes == 0) return blocks.workspace;
     const Place& place = places_[slice.allocation];
-    return (place.is_constant ? constants : workspace) + place.offset + slice.offset;
+    const Address starts[] = {blocks.constants, blocks.workspace, blocks.host};
+    return starts[place.block] + place.offset + slice.offset;
   }
 
  private:
+  enum Block : uint8_t { kConstants, kWorkspace, kHost };
   struct Place {
-    bool is_constant;
+    Block block;
     int64_t offset;
   };
 
   std::vector<Place> places_;
-  int64_t constant_bytes_ = 0;
-  int64_t workspace_bytes_ = 0;
+  std::array<int64_t, 3> ends_ = {};
 };
 
 }  // namespace hlokit

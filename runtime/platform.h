@@ -22,7 +22,8 @@ class LoadedExecutable {
   virtual ~LoadedExecutable() = default;
 
   // `arguments` are the leaves of the parameters; the result is the leaves of the root. Several
-  // threads may run at once, and a run leaves nothing allocated.
+  // threads may run at once, and a run leaves nothing allocated but pinned host memory, for the
+  // next run.
   virtual absl::StatusOr<std::vector<Literal>> Run(std::span<const Literal> arguments) const = 0;
 };
 

@@ -26,6 +26,9 @@ class Verifier {
         return Error("an allocation of ", allocation.bytes, " bytes holds a constant of ",
                      allocation.constant.size());
       }
+      if (allocation.on_host && !allocation.constant.empty()) {
+        return Error("a constant is on the host");
+      }
     }
     for (const Kernel& kernel : executable_.kernels) HLOKIT_RETURN_IF_ERROR(Verify(kernel));
     for (const Binding& parameter : executable_.parameters) {

@@ -78,6 +78,7 @@ class StepWriter {
         steps.push_back({Launch(step)});
         break;
       case kCopy:
+      case kTransfer:
         steps.push_back({CopyStep{.from = slice(0), .to = slice(1)}});
         break;
       case kZero:
@@ -120,7 +121,10 @@ absl::Status AddSteps(const Program& program, const BufferAssignment& assignment
   HLOKIT_RETURN_IF_ERROR(CheckAvailable(
       2 * assignment.constant_bytes(), absl::StrCat(module.file(), ":1:1: holding the constants")));
   const StepWriter writer(program, assignment, kernels);
-  for (const int64_t bytes : assignment.allocation_bytes) executable.allocations.push_back({bytes});
+  for (size_t i = 0; i < assignment.allocation_bytes.size(); ++i) {
+    executable.allocations.push_back(
+        {.bytes = assignment.allocation_bytes[i], .on_host = assignment.allocation_on_host[i]});
+  }
   executable.allocations[BufferAssignment::kConstants].constant = writer.Constants();
   executable.parameters = writer.Bindings(program.parameters);
   executable.results = writer.Bindings(program.results);

@@ -69,6 +69,23 @@ absl::StatusOr<CudaHandle<CUdeviceptr>> CudaContext::Allocate(int64_t bytes) con
   return CudaHandle(memory, driver_.cuMemFree);
 }
 
+absl::StatusOr<PinnedMemory> CudaContext::AllocatePinned(int64_t bytes) const {
+  void* memory = nullptr;
+  const absl::Status status =
+      HLOKIT_CUDA_CALL(driver_, cuMemHostAlloc, &memory, bytes, CU_MEMHOSTALLOC_DEVICEMAP);
+  if (!status.ok()) return WithSuffix(status, absl::StrCat(" for ", bytes, " bytes"));
+  PinnedMemory pinned{.memory = CudaHandle(memory, driver_.cuMemFreeHost)};
+  HLOKIT_RETURN_IF_ERROR(
+      HLOKIT_CUDA_CALL(driver_, cuMemHostGetDevicePointer, &pinned.address, memory, 0));
+  return pinned;
+}
+
+absl::StatusOr<CudaHandle<CUevent>> CudaContext::CreateEvent() const {
+  CUevent event = nullptr;
+  HLOKIT_RETURN_IF_ERROR(HLOKIT_CUDA_CALL(driver_, cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
+  return CudaHandle(event, driver_.cuEventDestroy);
+}
+
 absl::StatusOr<CudaHandle<CUstream>> CudaContext::CreateStream() const {
   CUstream stream = nullptr;
   HLOKIT_RETURN_IF_ERROR(

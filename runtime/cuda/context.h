@@ -37,6 +37,12 @@ class CudaHandle {
   CUresult (*destroy_)(Handle) = nullptr;
 };
 
+// Host memory that copies reach directly, and kernels too, at `address`.
+struct PinnedMemory {
+  CudaHandle<void*> memory;
+  CUdeviceptr address = 0;
+};
+
 // A reference to a device's primary context, which other libraries in the process share.
 class CudaContext {
  public:
@@ -51,7 +57,9 @@ class CudaContext {
 
   // These need the context to be current.
   absl::StatusOr<CudaHandle<CUdeviceptr>> Allocate(int64_t bytes) const;
+  absl::StatusOr<PinnedMemory> AllocatePinned(int64_t bytes) const;
   absl::StatusOr<CudaHandle<CUstream>> CreateStream() const;
+  absl::StatusOr<CudaHandle<CUevent>> CreateEvent() const;
   absl::StatusOr<CudaHandle<CUmodule>> LoadModule(const CodeUnit& unit) const;
 
  private:

@@ -10,6 +10,8 @@
 #include "absl/strings/str_cat.h"
 #include "runtime/cuda/context.h"
 #include "runtime/cuda/driver.h"
+#include "runtime/cuda/pinned_pool.h"
+#include "runtime/cuda/transfers.h"
 #include "runtime/memory_map.h"
 #include "runtime/run_steps.h"
 #include "runtime/stream.h"
@@ -29,41 +31,57 @@ struct DeviceProgram {
 
 class CudaStream final : public Stream {
  public:
-  CudaStream(const CudaDriver& driver, const Executable& executable, const MemoryMap& map,
-             const DeviceProgram& program, CUdeviceptr workspace, CudaHandle<CUstream> stream)
-      : driver_(driver),
+  CudaStream(const CudaContext& context, const Executable& executable, const MemoryMap& map,
+             const DeviceProgram& program, CUdeviceptr workspace, const PinnedMemory& pinned,
+             CudaHandle<CUstream> stream)
+      : driver_(context.driver()),
         executable_(executable),
         map_(map),
         program_(program),
-        workspace_(workspace),
-        stream_(std::move(stream)) {}
+        blocks_{program.constants.get(), workspace, pinned.address},
+        pinned_(static_cast<std::byte*>(pinned.memory.get())),
+        stream_(std::move(stream)),
+        transfers_(context, stream_.get()) {}
 
   // After a failure, work may still be under way that uses memory which is about to be freed.
   ~CudaStream() override { driver_.cuStreamSynchronize(stream_.get()); }
 
   absl::Status Write(const BufferSlice& slice,
                      absl::FunctionRef<void(std::span<std::byte>)> fill) override {
+    if (IsOnHost(slice)) {
+      HLOKIT_RETURN_IF_ERROR(Wait());
+      fill(OnHost(slice));
+      return absl::OkStatus();
+    }
+    HLOKIT_RETURN_IF_ERROR(transfers_.AwaitBefore(slice, Access::kWrite));
     staging_.resize(slice.bytes);
     fill(staging_);
     HLOKIT_RETURN_IF_ERROR(HLOKIT_CUDA_CALL(driver_, cuMemcpyHtoDAsync, Address(slice),
                                             staging_.data(), slice.bytes, stream_.get()));
-    return Wait();
+    return Synchronize();
   }
 
   absl::Status Read(const BufferSlice& slice,
                     absl::FunctionRef<void(std::span<const std::byte>)> use) override {
-    staging_.resize(slice.bytes);
-    HLOKIT_RETURN_IF_ERROR(NameLastLaunch(HLOKIT_CUDA_CALL(
-        driver_, cuMemcpyDtoHAsync, staging_.data(), Address(slice), slice.bytes, stream_.get())));
-    HLOKIT_RETURN_IF_ERROR(Wait());
-    use(staging_);
+    HLOKIT_RETURN_IF_ERROR(transfers_.AwaitBefore(slice, Access::kRead));
+    if (!IsOnHost(slice)) {
+      staging_.resize(slice.bytes);
+      HLOKIT_RETURN_IF_ERROR(
+          NameLastLaunch(HLOKIT_CUDA_CALL(driver_, cuMemcpyDtoHAsync, staging_.data(),
+                                          Address(slice), slice.bytes, stream_.get())));
+    }
+    HLOKIT_RETURN_IF_ERROR(Synchronize());
+    use(IsOnHost(slice) ? OnHost(slice) : staging_);
     return absl::OkStatus();
   }
 
   absl::Status Launch(const LaunchStep& launch) override {
     addresses_.clear();
     parameters_.clear();
-    for (const auto& argument : launch.arguments) addresses_.push_back(Address(argument.slice));
+    for (const auto& [slice, access] : launch.arguments) {
+      HLOKIT_RETURN_IF_ERROR(transfers_.AwaitBefore(slice, access));
+      addresses_.push_back(Address(slice));
+    }
     for (CUdeviceptr& address : addresses_) parameters_.push_back(&address);
     const Kernel& kernel = executable_.kernels[launch.kernel];
     last_launch_ = &launch;
@@ -74,22 +92,40 @@ class CudaStream final : public Stream {
   }
 
   absl::Status Copy(const BufferSlice& from, const BufferSlice& to) override {
+    if (IsOnHost(from) || IsOnHost(to)) {
+      return transfers_.Start({from, to}, Address(from), Address(to));
+    }
+    HLOKIT_RETURN_IF_ERROR(transfers_.AwaitBefore(from, Access::kRead));
+    HLOKIT_RETURN_IF_ERROR(transfers_.AwaitBefore(to, Access::kWrite));
     return HLOKIT_CUDA_CALL(driver_, cuMemcpyDtoDAsync, Address(to), Address(from), to.bytes,
                             stream_.get());
   }
 
   absl::Status Zero(const BufferSlice& slice) override {
+    HLOKIT_RETURN_IF_ERROR(transfers_.AwaitBefore(slice, Access::kWrite));
     return HLOKIT_CUDA_CALL(driver_, cuMemsetD8Async, Address(slice), 0, slice.bytes,
                             stream_.get());
   }
 
   absl::Status Wait() override {
-    return NameLastLaunch(HLOKIT_CUDA_CALL(driver_, cuStreamSynchronize, stream_.get()));
+    HLOKIT_RETURN_IF_ERROR(transfers_.AwaitAll());
+    return Synchronize();
   }
 
  private:
-  CUdeviceptr Address(const BufferSlice& slice) const {
-    return map_.Locate(slice, program_.constants.get(), workspace_);
+  CUdeviceptr Address(const BufferSlice& slice) const { return map_.Locate(slice, blocks_); }
+
+  bool IsOnHost(const BufferSlice& slice) const {
+    return executable_.allocations[slice.allocation].on_host;
+  }
+
+  std::span<std::byte> OnHost(const BufferSlice& slice) const {
+    return std::span(map_.Locate<std::byte*>(slice, {.host = pinned_}), slice.bytes);
+  }
+
+  // With the kernels' stream alone.
+  absl::Status Synchronize() const {
+    return NameLastLaunch(HLOKIT_CUDA_CALL(driver_, cuStreamSynchronize, stream_.get()));
   }
 
   // A kernel's fault surfaces in some later call, so all that is known is how far the run got.
@@ -104,8 +140,10 @@ class CudaStream final : public Stream {
   const Executable& executable_;
   const MemoryMap& map_;
   const DeviceProgram& program_;
-  CUdeviceptr workspace_;
+  MemoryBlocks<CUdeviceptr> blocks_;
+  std::byte* pinned_;
   CudaHandle<CUstream> stream_;
+  Transfers transfers_;
   const LaunchStep* last_launch_ = nullptr;
   std::vector<std::byte> staging_;
   std::vector<CUdeviceptr> addresses_;
@@ -119,13 +157,15 @@ class CudaExecutable final : public LoadedExecutable {
       : context_(std::move(context)),
         executable_(std::move(executable)),
         map_(std::move(map)),
-        max_while_iterations_(max_while_iterations) {}
+        max_while_iterations_(max_while_iterations),
+        pinned_pool_(map_.host_bytes()) {}
 
   // If the context cannot be entered, the handles are still given back, on the chance that it
   // works.
   ~CudaExecutable() override {
     const auto unload = [&] {
       program_ = {};
+      pinned_pool_.Clear();
       return absl::OkStatus();
     };
     context_->Enter(unload).IgnoreError();
@@ -140,15 +180,16 @@ class CudaExecutable final : public LoadedExecutable {
 
   absl::StatusOr<std::vector<Literal>> Run(std::span<const Literal> arguments) const override {
     std::vector<Literal> results;
-    HLOKIT_RETURN_IF_ERROR(context_->Enter([&]() -> absl::Status {
+    const auto run = [&](const PinnedMemory& pinned) -> absl::Status {
       HLOKIT_ASSIGN_OR_RETURN(const auto workspace, context_->Allocate(map_.workspace_bytes()));
       HLOKIT_ASSIGN_OR_RETURN(CudaHandle<CUstream> handle, context_->CreateStream());
-      CudaStream stream(context_->driver(), executable_, map_, program_, workspace.get(),
+      CudaStream stream(*context_, executable_, map_, program_, workspace.get(), pinned,
                         std::move(handle));
       HLOKIT_ASSIGN_OR_RETURN(results,
                               RunSteps(executable_, arguments, stream, max_while_iterations_));
       return absl::OkStatus();
-    }));
+    };
+    HLOKIT_RETURN_IF_ERROR(context_->Enter([&] { return pinned_pool_.Lend(*context_, run); }));
     return results;
   }
 
@@ -173,7 +214,7 @@ class CudaExecutable final : public LoadedExecutable {
     if (map_.constant_bytes() == 0) return absl::OkStatus();
     HLOKIT_ASSIGN_OR_RETURN(program_.constants, context_->Allocate(map_.constant_bytes()));
     HLOKIT_ASSIGN_OR_RETURN(CudaHandle<CUstream> handle, context_->CreateStream());
-    CudaStream stream(context_->driver(), executable_, map_, program_, /*workspace=*/0,
+    CudaStream stream(*context_, executable_, map_, program_, /*workspace=*/0, /*pinned=*/{},
                       std::move(handle));
     for (int i = 0; i < std::ssize(executable_.allocations); ++i) {
       const std::vector<std::byte> constant =
@@ -191,6 +232,7 @@ class CudaExecutable final : public LoadedExecutable {
   MemoryMap map_;
   int64_t max_while_iterations_;
   DeviceProgram program_;
+  mutable PinnedPool pinned_pool_;
 };
 
 class DriverPlatform final : public CudaPlatform {

@@ -19,12 +19,19 @@
   X(cuDeviceGetCount)            \
   X(cuDevicePrimaryCtxRelease)   \
   X(cuDevicePrimaryCtxRetain)    \
+  X(cuEventCreate)               \
+  X(cuEventDestroy)              \
+  X(cuEventRecord)               \
   X(cuGetErrorName)              \
   X(cuGetErrorString)            \
   X(cuInit)                      \
   X(cuLaunchKernel)              \
   X(cuMemAlloc)                  \
   X(cuMemFree)                   \
+  X(cuMemFreeHost)               \
+  X(cuMemHostAlloc)              \
+  X(cuMemHostGetDevicePointer)   \
+  X(cuMemcpyAsync)               \
   X(cuMemcpyDtoDAsync)           \
   X(cuMemcpyDtoHAsync)           \
   X(cuMemcpyHtoDAsync)           \
@@ -34,7 +41,8 @@
   X(cuModuleUnload)              \
   X(cuStreamCreate)              \
   X(cuStreamDestroy)             \
-  X(cuStreamSynchronize)
+  X(cuStreamSynchronize)         \
+  X(cuStreamWaitEvent)
 
 // Calls a function of `driver` and yields an absl::Status that names it.
 #define HLOKIT_CUDA_CALL(driver, function, ...) \

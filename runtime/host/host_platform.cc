@@ -14,6 +14,7 @@
 #include "runtime/host/launch.h"
 #include "runtime/host/thread_pool.h"
 #include "runtime/memory_map.h"
+#include "runtime/memory_meter.h"
 #include "runtime/run_steps.h"
 #include "runtime/stream.h"
 #include "runtime/verify_executable.h"
@@ -53,8 +54,10 @@ struct HostProgram {
 
 class HostStream final : public Stream {
  public:
-  HostStream(const HostProgram& program, std::byte* workspace)
-      : program_(program), workspace_(workspace) {}
+  // Here both are the same memory, so `memory` holds the workspace and then what is on the host.
+  HostStream(const HostProgram& program, std::byte* memory)
+      : program_(program),
+        blocks_{program.constants.get(), memory, memory + program.map.workspace_bytes()} {}
 
   absl::Status Write(const BufferSlice& slice,
                      absl::FunctionRef<void(std::span<std::byte>)> fill) override {
@@ -90,9 +93,7 @@ class HostStream final : public Stream {
   absl::Status Wait() override { return absl::OkStatus(); }
 
  private:
-  std::byte* Address(const BufferSlice& slice) const {
-    return program_.map.Locate(slice, program_.constants.get(), workspace_);
-  }
+  std::byte* Address(const BufferSlice& slice) const { return program_.map.Locate(slice, blocks_); }
 
   absl::Status RunKernel(const Kernel& kernel, const HostKernel& code, const LaunchStep& launch) {
     if (std::ssize(launch.arguments) != code.parameter_count) {
@@ -107,7 +108,7 @@ class HostStream final : public Stream {
   }
 
   const HostProgram& program_;
-  std::byte* workspace_;
+  MemoryBlocks<std::byte*> blocks_;
   std::vector<void*> addresses_;
 };
 
@@ -116,11 +117,18 @@ class HostExecutable final : public LoadedExecutable {
   explicit HostExecutable(HostProgram program) : program_(std::move(program)) {}
 
   absl::StatusOr<std::vector<Literal>> Run(std::span<const Literal> arguments) const override {
-    const int64_t bytes = program_.map.workspace_bytes();
+    const int64_t bytes = program_.map.workspace_bytes() + program_.map.host_bytes();
     HLOKIT_ASSIGN_OR_RETURN(const AlignedBuffer workspace, Allocate(bytes));
     if (program_.options.check_memory) std::memset(workspace.get(), kJunkByte, bytes);
     HostStream stream(program_, workspace.get());
-    return RunSteps(program_.executable, arguments, stream, program_.options.max_while_iterations);
+    const auto run = [&](Stream& on) {
+      return RunSteps(program_.executable, arguments, on, program_.options.max_while_iterations);
+    };
+    if (program_.options.high_water == nullptr) return run(stream);
+    MeteredStream metered(program_.executable, stream);
+    absl::StatusOr<std::vector<Literal>> results = run(metered);
+    *program_.options.high_water = metered.high_water();
+    return results;
   }
 
  private:
@@ -134,7 +142,7 @@ absl::StatusOr<AlignedBuffer> PlaceConstants(std::vector<Allocation>& allocation
   for (int i = 0; i < std::ssize(allocations); ++i) {
     const std::vector<std::byte> constant = std::exchange(allocations[i].constant, {});
     const BufferSlice slice = {.allocation = i, .bytes = std::ssize(constant)};
-    std::ranges::copy(constant, map.Locate<std::byte*>(slice, block.get(), nullptr));
+    std::ranges::copy(constant, map.Locate<std::byte*>(slice, {.constants = block.get()}));
   }
   return block;
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "runtime/high_water.h"
 #include "runtime/host/traffic.h"
 #include "runtime/platform.h"
 #include "support/trace.h"
@@ -21,6 +22,8 @@ struct HostOptions {
   // `check_memory`; the second gets an event for each launch.
   TrafficLog* traffic = nullptr;
   Trace* trace = nullptr;
+  // Unless null, each run is metered and leaves its figures there. Runs must not overlap.
+  HighWater* high_water = nullptr;
 };
 
 // Runs GPU kernels on the CPU, by retargeting CodeUnit::bitcode to x86-64.

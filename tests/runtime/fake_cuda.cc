@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <deque>
 #include <list>
 #include <map>
 #include <memory>
@@ -35,6 +36,7 @@ struct Memory {
   size_t bytes;
   // Operations that wait on a stream and use it.
   int pending_uses = 0;
+  bool is_pinned = false;
 };
 
 struct Operation {
@@ -42,7 +44,31 @@ struct Operation {
   std::function<CUresult()> run;
 };
 
-using Queue = std::vector<Operation>;
+struct Queue {
+  std::deque<Operation> pending;
+  int64_t done = 0;
+  bool has_kernels = false;
+
+  int64_t given() const { return done + std::ssize(pending); }
+
+  // Until that many operations are done. After a failure the rest are only let go.
+  CUresult RunUntil(int64_t count) {
+    CUresult result = CUDA_SUCCESS;
+    for (; done < count; ++done) {
+      const Operation operation = std::move(pending.front());
+      pending.pop_front();
+      if (result == CUDA_SUCCESS) result = operation.run();
+      for (Memory* memory : operation.uses) --memory->pending_uses;
+    }
+    return result;
+  }
+};
+
+// Its latest record: that many operations of that stream.
+struct Event {
+  std::shared_ptr<Queue> stream;
+  int64_t count = 0;
+};
 
 int64_t FromEnvironment(const char* name, int64_t otherwise) {
   const char* value = std::getenv(name);
@@ -64,7 +90,8 @@ struct Driver : FakeCuda {
   bool initialized = false;
   int context_references = 0;
   std::map<CUdeviceptr, Memory> blocks;
-  std::map<CUstream, std::unique_ptr<Queue>> streams;
+  std::map<CUstream, std::shared_ptr<Queue>> streams;
+  std::map<CUevent, std::unique_ptr<Event>> events;
   std::map<CUmodule, std::unique_ptr<Module>> modules;
 };
 
@@ -122,11 +149,35 @@ Memory* FindMemory(CUdeviceptr address, size_t bytes) {
   return address + bytes <= start + memory.bytes ? &memory : nullptr;
 }
 
+CUresult Allocate(CUdeviceptr* address, size_t bytes, bool is_pinned) {
+  if (bytes == 0) return Violation("allocating nothing");
+  size_t used = 0;
+  for (const auto& [start, memory] : driver.blocks) used += memory.is_pinned ? 0 : memory.bytes;
+  constexpr size_t kAlignment = 256;
+  const bool fits = is_pinned || std::cmp_less_equal(used + bytes, driver.memory);
+  void* block = fits ? std::calloc(bytes + kAlignment, 1) : nullptr;
+  if (block == nullptr) return CUDA_ERROR_OUT_OF_MEMORY;
+  *address = (std::bit_cast<CUdeviceptr>(block) / kAlignment + 1) * kAlignment;
+  driver.blocks.emplace(*address, Memory{{block, std::free}, bytes, 0, is_pinned});
+  ++(is_pinned ? driver.pinned_allocations : driver.allocations);
+  return Acquired();
+}
+
+CUresult Free(CUdeviceptr address, bool is_pinned) {
+  const auto block = driver.blocks.find(address);
+  if (block == driver.blocks.end() || block->second.is_pinned != is_pinned) {
+    return Violation("freeing what is not allocated");
+  }
+  if (block->second.pending_uses > 0) return Violation("freeing memory that is in use");
+  driver.blocks.erase(block);
+  return Released();
+}
+
 CUresult Enqueue(CUstream stream, Operation operation) {
   if (!driver.streams.contains(stream)) return Violation("work on an unknown stream");
   if (std::ranges::count(operation.uses, nullptr) > 0) return Violation("unallocated memory");
   for (Memory* memory : operation.uses) ++memory->pending_uses;
-  driver.streams[stream]->push_back(std::move(operation));
+  driver.streams[stream]->pending.push_back(std::move(operation));
   return CUDA_SUCCESS;
 }
 
@@ -272,34 +323,91 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
+  return Call(kContext, kNo, [&] { return Allocate(address, bytes, /*is_pinned=*/false); });
+}
+
+CUresult cuMemFree(CUdeviceptr address) {
+  return Call(kContext, kYes, [&] { return Free(address, /*is_pinned=*/false); });
+}
+
+CUresult cuMemHostAlloc(void** memory, size_t bytes, unsigned flags) {
   return Call(kContext, kNo, [&] {
-    if (bytes == 0) return Violation("allocating nothing");
-    size_t used = 0;
-    for (const auto& [start, memory] : driver.blocks) used += memory.bytes;
-    constexpr size_t kAlignment = 256;
-    const bool fits = std::cmp_less_equal(used + bytes, driver.memory);
-    void* block = fits ? std::calloc(bytes + kAlignment, 1) : nullptr;
-    if (block == nullptr) return CUDA_ERROR_OUT_OF_MEMORY;
-    *address = (std::bit_cast<CUdeviceptr>(block) / kAlignment + 1) * kAlignment;
-    driver.blocks.emplace(*address, Memory{{block, std::free}, bytes});
-    ++driver.allocations;
+    if (flags != CU_MEMHOSTALLOC_DEVICEMAP) return Violation("pinned memory that is not mapped");
+    CUdeviceptr address = 0;
+    const CUresult result = Allocate(&address, bytes, /*is_pinned=*/true);
+    *memory = HostAddress(address);
+    return result;
+  });
+}
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* memory, unsigned) {
+  return Call(kContext, kNo, [&] {
+    *address = std::bit_cast<CUdeviceptr>(memory);
+    const Memory* found = FindMemory(*address, 0);
+    return found != nullptr && found->is_pinned ? CUDA_SUCCESS
+                                                : Violation("mapping pageable memory");
+  });
+}
+
+CUresult cuMemFreeHost(void* memory) {
+  return Call(kContext, kYes,
+              [&] { return Free(std::bit_cast<CUdeviceptr>(memory), /*is_pinned=*/true); });
+}
+
+CUresult cuEventCreate(CUevent* handle, unsigned) {
+  return Call(kContext, kNo, [&] {
+    auto event = std::make_unique<Event>();
+    *handle = reinterpret_cast<CUevent>(event.get());
+    driver.events[*handle] = std::move(event);
     return Acquired();
   });
 }
 
-CUresult cuMemFree(CUdeviceptr address) {
+CUresult cuEventDestroy(CUevent event) {
   return Call(kContext, kYes, [&] {
-    const auto block = driver.blocks.find(address);
-    if (block == driver.blocks.end()) return Violation("freeing what is not allocated");
-    if (block->second.pending_uses > 0) return Violation("freeing memory that is in use");
-    driver.blocks.erase(block);
-    return Released();
+    return driver.events.erase(event) > 0 ? Released() : Violation("destroying no event");
+  });
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  return Call(kContext, kNo, [&] {
+    if (!driver.events.contains(event) || !driver.streams.contains(stream)) {
+      return Violation("recording an unknown event or stream");
+    }
+    *driver.events[event] = {driver.streams[stream], driver.streams[stream]->given()};
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
+  return Call(kContext, kNo, [&] {
+    if (!driver.events.contains(event) || driver.events[event]->stream == nullptr) {
+      return Violation("waiting for an event that was never recorded");
+    }
+    const Event record = *driver.events[event];
+    return Enqueue(stream, {{}, [record] { return record.stream->RunUntil(record.count); }});
+  });
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  return Call(kContext, kNo, [&] {
+    const CUresult result =
+        Enqueue(stream, {{FindMemory(to, bytes), FindMemory(from, bytes)}, [=] {
+                           std::memcpy(HostAddress(to), HostAddress(from), bytes);
+                           return CUDA_SUCCESS;
+                         }});
+    if (result != CUDA_SUCCESS) return result;
+    if (!FindMemory(to, bytes)->is_pinned && !FindMemory(from, bytes)->is_pinned) return result;
+    Queue& queue = *driver.streams[stream];
+    ++driver.transfers;
+    if (!queue.has_kernels) ++driver.transfers_beside_kernels;
+    return driver.rushes_transfers ? queue.RunUntil(queue.given()) : result;
   });
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned) {
   return Call(kContext, kNo, [&] {
-    auto queue = std::make_unique<Queue>();
+    auto queue = std::make_shared<Queue>();
     *stream = reinterpret_cast<CUstream>(queue.get());
     driver.streams[*stream] = std::move(queue);
     return Acquired();
@@ -309,12 +417,7 @@ CUresult cuStreamCreate(CUstream* stream, unsigned) {
 CUresult cuStreamSynchronize(CUstream stream) {
   return Call(kContext, kYes, [&] {
     if (!driver.streams.contains(stream)) return Violation("waiting for an unknown stream");
-    CUresult result = CUDA_SUCCESS;
-    for (const Operation& operation : std::exchange(*driver.streams[stream], {})) {
-      if (result == CUDA_SUCCESS) result = operation.run();
-      for (Memory* memory : operation.uses) --memory->pending_uses;
-    }
-    return result;
+    return driver.streams[stream]->RunUntil(driver.streams[stream]->given());
   });
 }
 
@@ -418,6 +521,7 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned columns, unsigned rows, unsi
       if (address != 0) uses.push_back(FindMemory(address, 0));
     }
     ++driver.launches;
+    if (driver.streams.contains(stream)) driver.streams[stream]->has_kernels = true;
     return Enqueue(stream, {uses, [=] { return driver.run ? driver.run(launch) : CUDA_SUCCESS; }});
   });
 }

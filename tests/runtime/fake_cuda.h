@@ -4,8 +4,8 @@
 // A stand-in for libcuda.so.1 that holds its caller to the driver's rules. It runs no GPU code.
 //
 // Device memory is zeroed host memory. Work on a stream happens only when the stream is
-// synchronized, so a missing wait shows. A module must be a cubin or PTX for a suitable GPU, and
-// must name the kernels that are asked of it.
+// synchronized, or when such work waits for it by an event, so a missing wait shows. A module must
+// be a cubin or PTX for a suitable GPU, and must name the kernels that are asked of it.
 //
 // To use it in another program, put the folder of //tests/runtime:libcuda.so.1 on LD_LIBRARY_PATH.
 // FAKE_CUDA_SM (default 80), FAKE_CUDA_DEVICES (1) and FAKE_CUDA_MEMORY (4 GiB, in bytes) describe
@@ -37,6 +37,8 @@ struct FakeCuda {
   int64_t memory = int64_t{1} << 32;
   // Stands in for the kernels.
   std::function<CUresult(const Launch&)> run;
+  // Runs each copy to or from pinned memory as early as the events allow, rather than as late.
+  bool rushes_transfers = false;
   // The call with this number, counting from 0, fails. One that releases something still does so.
   int64_t failing_call = -1;
   CUresult failure = CUDA_ERROR_UNKNOWN;
@@ -45,7 +47,11 @@ struct FakeCuda {
   std::string failed_function;
   int64_t launches = 0;
   int64_t allocations = 0;
-  // Allocations, streams, modules, references to the context, and pushes of it.
+  int64_t pinned_allocations = 0;
+  // Copies to or from pinned memory, and those of them on a stream that has had no kernel.
+  int64_t transfers = 0;
+  int64_t transfers_beside_kernels = 0;
+  // Allocations, streams, events, modules, references to the context, and pushes of it.
   int64_t live_resources = 0;
   std::vector<std::string> violations;
 };

@@ -26,6 +26,18 @@ std::vector<int> BuffersOfKind(const Program& program, Kind kind) {
   return found;
 }
 
+std::vector<int> BuffersOfKind(const Program& program, Kind kind, bool on_host) {
+  std::vector<int> found = BuffersOfKind(program, kind);
+  std::erase_if(found, [&](int i) { return program.buffers[i].on_host != on_host; });
+  return found;
+}
+
+int Allocate(BufferAssignment& assignment, int64_t bytes, bool on_host) {
+  assignment.allocation_bytes.push_back(bytes);
+  assignment.allocation_on_host.push_back(on_host);
+  return static_cast<int>(assignment.allocation_bytes.size()) - 1;
+}
+
 void SortLargestFirst(const Program& program, std::vector<int>& buffers) {
   std::ranges::stable_sort(buffers, std::greater(),
                            [&program](int i) { return program.buffers[i].bytes; });
@@ -35,9 +47,9 @@ void SortLargestFirst(const Program& program, std::vector<int>& buffers) {
 int64_t AllocateEach(const Program& program, Kind kind, BufferAssignment& assignment) {
   int64_t bytes = 0;
   for (const int i : BuffersOfKind(program, kind)) {
-    assignment.addresses[i].allocation = static_cast<int>(assignment.allocation_bytes.size());
-    assignment.allocation_bytes.push_back(program.buffers[i].bytes);
-    bytes += program.buffers[i].bytes;
+    const VirtualBuffer& buffer = program.buffers[i];
+    assignment.addresses[i].allocation = Allocate(assignment, buffer.bytes, buffer.on_host);
+    bytes += buffer.bytes;
   }
   return bytes;
 }
@@ -52,9 +64,11 @@ void PlaceConstants(const Program& program, BufferAssignment& assignment) {
   }
 }
 
-void PlaceTemporaries(const Program& program, BufferAssignment& assignment) {
-  const std::vector<int> temporaries = BuffersOfKind(program, Kind::kTemporary);
-  const std::vector<int> results = BuffersOfKind(program, Kind::kResult);
+// Returns the bytes of their allocation.
+int64_t PlaceTemporaries(const Program& program, bool on_host, BufferAssignment& assignment) {
+  const std::vector<int> temporaries = BuffersOfKind(program, Kind::kTemporary, on_host);
+  if (temporaries.empty()) return 0;
+  const std::vector<int> results = BuffersOfKind(program, Kind::kResult, on_host);
   std::vector<Block> blocks;
   blocks.reserve(temporaries.size());
   std::vector<Block> spares;
@@ -65,31 +79,26 @@ void PlaceTemporaries(const Program& program, BufferAssignment& assignment) {
   for (const int i : results) spares.push_back({program.buffers[i].bytes, program.buffers[i].idle});
 
   const Packing packing = Pack(blocks, spares);
-  assignment.allocation_bytes[BufferAssignment::kTemporaries] = packing.arena_bytes;
+  const int arena = on_host ? Allocate(assignment, 0, on_host) : BufferAssignment::kTemporaries;
+  assignment.allocation_bytes[arena] = packing.arena_bytes;
   for (size_t i = 0; i < temporaries.size(); ++i) {
     const auto [spare, offset] = packing.places[i];
-    const int allocation = spare == Packing::kArena
-                               ? BufferAssignment::kTemporaries
-                               : assignment.addresses[results[spare]].allocation;
+    const int allocation =
+        spare == Packing::kArena ? arena : assignment.addresses[results[spare]].allocation;
     assignment.addresses[temporaries[i]] = {allocation, offset};
     // A borrower may reach into its lender's padding.
     int64_t& bytes = assignment.allocation_bytes[allocation];
     bytes = std::max(bytes, offset + blocks[i].bytes);
   }
+  return assignment.allocation_bytes[arena];
 }
 
-MemoryPeak FindPeak(const Program& program) {
-  const std::vector<int> temporaries = BuffersOfKind(program, Kind::kTemporary);
-  std::vector<int64_t> live_bytes(program.steps.size() + 1);
-  for (const int i : temporaries) {
-    live_bytes[program.buffers[i].live.first] += program.buffers[i].bytes;
-    live_bytes[program.buffers[i].live.last + 1] -= program.buffers[i].bytes;
-  }
-  std::partial_sum(live_bytes.begin(), live_bytes.end(), live_bytes.begin());
+MemoryPeak FindPeak(const Program& program, bool on_host) {
+  const std::vector<int64_t> live_bytes = LiveBytes(program, on_host);
   const auto most = std::ranges::max_element(live_bytes);
 
   MemoryPeak peak{.step = static_cast<int>(most - live_bytes.begin()), .bytes = *most};
-  for (const int i : temporaries) {
+  for (const int i : BuffersOfKind(program, Kind::kTemporary, on_host)) {
     if (!program.buffers[i].live.Contains(peak.step)) continue;
     peak.buffers.push_back(i);
     if (program.buffers[i].is_cut) peak.cut_bytes += program.buffers[i].bytes;
@@ -109,16 +118,17 @@ void AppendBuffer(std::string& out, const Program& program, const BufferAssignme
   const auto [allocation, offset] = assignment.addresses[number];
   const std::string leaf =
       buffer.instruction->shape().is_tuple() ? absl::StrCat("{", buffer.leaf, "}") : "";
-  absl::StrAppendFormat(&out, "  b%d: %s %s%s %s, %d bytes at allocation %d + %d, steps %d to %d\n",
-                        number, KindName(buffer), buffer.instruction->name(), leaf,
-                        buffer.shape->ToString(), buffer.bytes, allocation, offset,
-                        buffer.live.first, buffer.live.last);
+  absl::StrAppendFormat(&out,
+                        "  b%d: %s%s %s%s %s, %d bytes at allocation %d + %d, steps %d to %d\n",
+                        number, buffer.on_host ? "host " : "", KindName(buffer),
+                        buffer.instruction->name(), leaf, buffer.shape->ToString(), buffer.bytes,
+                        allocation, offset, buffer.live.first, buffer.live.last);
 }
 
 void AppendStep(std::string& out, const ProgramStep& step, int number) {
   using enum ProgramStep::Kind;
   absl::StrAppend(&out, "  ", number, ": ", DescribeStep(step));
-  if (step.kind == kLaunch || step.kind == kCopy || step.kind == kZero ||
+  if (step.kind == kLaunch || step.kind == kCopy || step.kind == kTransfer || step.kind == kZero ||
       step.kind == kLibraryCall) {
     constexpr std::string_view kVerbs[] = {"reads", "writes", "updates"};
     for (const auto [buffer, use] : step.uses) {
@@ -144,12 +154,26 @@ absl::StatusOr<BufferAssignment> AssignBuffers(const Program& program) {
   BufferAssignment assignment;
   assignment.addresses.resize(program.buffers.size());
   assignment.allocation_bytes = {0, 0};
+  assignment.allocation_on_host = {false, false};
   assignment.parameter_bytes = AllocateEach(program, Kind::kParameter, assignment);
   assignment.result_bytes = AllocateEach(program, Kind::kResult, assignment);
   PlaceConstants(program, assignment);
-  PlaceTemporaries(program, assignment);
-  assignment.peak = FindPeak(program);
+  PlaceTemporaries(program, /*on_host=*/false, assignment);
+  assignment.host_temp_bytes = PlaceTemporaries(program, /*on_host=*/true, assignment);
+  assignment.peak = FindPeak(program, /*on_host=*/false);
+  assignment.host_peak = FindPeak(program, /*on_host=*/true);
   return assignment;
+}
+
+std::vector<int64_t> LiveBytes(const Program& program, bool on_host) {
+  std::vector<int64_t> live_bytes(program.steps.size() + 1);
+  for (const int i : BuffersOfKind(program, Kind::kTemporary, on_host)) {
+    live_bytes[program.buffers[i].live.first] += program.buffers[i].bytes;
+    live_bytes[program.buffers[i].live.last + 1] -= program.buffers[i].bytes;
+  }
+  live_bytes.pop_back();
+  std::partial_sum(live_bytes.begin(), live_bytes.end(), live_bytes.begin());
+  return live_bytes;
 }
 
 absl::Status CheckMemoryLimit(const Program& program, const BufferAssignment& assignment,
@@ -178,6 +202,10 @@ std::string PrintBufferAssignment(const Program& program, const BufferAssignment
   append_total("temp", assignment.temp_bytes());
   append_total("cut", program.CutBytes());
   append_total("peak", assignment.peak.bytes);
+  if (assignment.host_peak.bytes > 0) {
+    append_total("host_temp", assignment.host_temp_bytes);
+    append_total("host_peak", assignment.host_peak.bytes);
+  }
 
   absl::StrAppend(&out, "\nlive at the peak, step ", assignment.peak.step, " (",
                   DescribeStep(program.steps[assignment.peak.step]), "):\n");

@@ -11,7 +11,7 @@
 
 namespace hlokit {
 
-// The step at which the most bytes of temporaries are live.
+// The step at which the most bytes of temporaries are live, on the device or on the host.
 struct MemoryPeak {
   int step = 0;
   int64_t bytes = 0;
@@ -23,7 +23,8 @@ struct MemoryPeak {
 
 // An address for each buffer of a program.
 struct BufferAssignment {
-  // Two allocations always exist. Each parameter and each result then has its own.
+  // Two allocations always exist. Each parameter and each result then has its own, and so do the
+  // temporaries on the host, if there are any.
   static constexpr int kTemporaries = 0;
   static constexpr int kConstants = 1;
 
@@ -35,17 +36,21 @@ struct BufferAssignment {
   // By buffer. That of an empty or unused buffer means nothing.
   std::vector<Address> addresses;
   std::vector<int64_t> allocation_bytes;
+  std::vector<bool> allocation_on_host;
   // A donated parameter counts as a result.
   int64_t parameter_bytes = 0;
   int64_t result_bytes = 0;
+  // What temp_bytes() and `peak` are for the device.
+  int64_t host_temp_bytes = 0;
   MemoryPeak peak;
+  MemoryPeak host_peak;
 
   // As XLA counts them: without parameters, results and constants. Gaps can make this more than the
   // peak, and temporaries that borrow a result's memory can make it less.
   int64_t temp_bytes() const { return allocation_bytes[kTemporaries]; }
   int64_t constant_bytes() const { return allocation_bytes[kConstants]; }
   int64_t total_bytes() const {
-    return temp_bytes() + constant_bytes() + parameter_bytes + result_bytes;
+    return temp_bytes() + host_temp_bytes + constant_bytes() + parameter_bytes + result_bytes;
   }
 };
 
@@ -54,6 +59,9 @@ struct BufferAssignment {
 // Errors:     ResourceExhausted if the sizes add up to more than any machine addresses.
 // Cost:       O(n log n).
 absl::StatusOr<BufferAssignment> AssignBuffers(const Program& program);
+
+// By step, the bytes of temporaries that are live there.
+std::vector<int64_t> LiveBytes(const Program& program, bool on_host);
 
 // ResourceExhausted, with the bytes and their causes, if temp_bytes() is over `limit`.
 absl::Status CheckMemoryLimit(const Program& program, const BufferAssignment& assignment,

@@ -60,7 +60,7 @@ void Insert(Moments& moments, int first, int last) {
 // Sets of buffers that have become one, each named by one of its members.
 class BufferSets {
  public:
-  explicit BufferSets(const Program& program)
+  explicit BufferSets(Program& program)
       : buffers_(program.buffers), leader_(buffers_.size()), moments_(buffers_.size()) {
     std::iota(leader_.begin(), leader_.end(), 0);
     const std::vector<LiveIntervals> live = ComputeLiveness(program);
@@ -80,7 +80,7 @@ class BufferSets {
   void MergeUnlessTheyMeet(int a, int b) {
     a = Leader(a);
     b = Leader(b);
-    if (a == b) return;
+    if (a == b || !CanShareMemory(a, b)) return;
     if (moments_[a].size() > moments_[b].size()) std::swap(a, b);
     if (Meet(moments_[a], moments_[b])) return;
     for (const auto [first, last] : moments_[a]) Insert(moments_[b], first, last);
@@ -90,6 +90,14 @@ class BufferSets {
       moments_[a].swap(moments_[b]);
     }
     leader_[a] = b;
+    buffers_[b].on_host |= buffers_[a].on_host;
+  }
+
+  // A temporary that is copied to the host may as well be made there, as a loop's zeros are.
+  bool CanShareMemory(int a, int b) const {
+    const VirtualBuffer& on_device = buffers_[buffers_[a].on_host ? b : a];
+    return buffers_[a].on_host == buffers_[b].on_host ||
+           on_device.kind == VirtualBuffer::Kind::kTemporary;
   }
 
   // If `dying` is last needed in step `step`, and `born` first, lets the one end halfway through it
@@ -110,7 +118,7 @@ class BufferSets {
     return {buffers_[buffer].kind == VirtualBuffer::Kind::kTemporary, buffer};
   }
 
-  const std::vector<VirtualBuffer>& buffers_;
+  std::vector<VirtualBuffer>& buffers_;
   std::vector<int> leader_;
   std::vector<Moments> moments_;
 };
@@ -143,7 +151,7 @@ void MergeByOverwriting(Program& program, BufferSets& sets, const ProgramStep& c
                         const std::vector<int>& launches_of_plan) {
   const int born = sets.Leader(copy.uses[0].buffer);
   const int dying = sets.Leader(copy.uses[1].buffer);
-  if (born == dying) return;
+  if (born == dying || !sets.CanShareMemory(born, dying)) return;
   const bool born_has_fewer = sets.moments(born).size() < sets.moments(dying).size();
   const std::optional<int> step = OnlyCommonStep(sets.moments(born_has_fewer ? born : dying),
                                                  sets.moments(born_has_fewer ? dying : born));

@@ -11,6 +11,7 @@
 #include "support/status_macros.h"
 #include "xla_passes/program/coalescing.h"
 #include "xla_passes/program/leaf_offsets.h"
+#include "xla_passes/program/offload.h"
 #include "xla_passes/program/program_builder.h"
 #include "xla_passes/program/roles.h"
 
@@ -112,6 +113,8 @@ class Lowering {
       }
       case Role::kReinterpret:
         return LowerReinterpret(instruction, values[instruction.operand(0)->index()].front());
+      case Role::kTransfer:
+        return Arrays{Moved(instruction, values[instruction.operand(0)->index()].front())};
       case Role::kCopyStart:
         return LowerCopyStart(instruction, values[instruction.operand(0)->index()]);
       case Role::kToken:
@@ -148,9 +151,14 @@ class Lowering {
     return Arrays{{operand.buffer, &instruction.shape()}};
   }
 
+  Array Moved(const Instruction& move, Array operand) {
+    return builder_.Place(operand, MoveOf(move) == Move::kToHost, move);
+  }
+
   Arrays LowerCopyStart(const Instruction& start, const Arrays& operand) {
     Arrays arrays = builder_.NewArrays(start);
     std::ranges::copy(operand, std::ranges::copy(operand, arrays.begin()).out);
+    if (MoveOf(start) != Move::kNone) arrays.front() = Moved(start, operand.front());
     return arrays;
   }
 

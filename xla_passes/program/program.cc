@@ -33,6 +33,8 @@ std::string DescribeStep(const ProgramStep& step) {
                               : absl::StrCat("launch ", name, " kernel ", step.kernel);
     case kCopy:
       return absl::StrCat("copy for ", name);
+    case kTransfer:
+      return absl::StrCat("transfer ", name);
     case kZero:
       return absl::StrCat("zero ", name);
     case kLibraryCall:

@@ -23,7 +23,7 @@ struct StepRange {
   bool Overlaps(StepRange other) const { return first <= other.last && other.first <= last; }
 };
 
-// Device memory for one array at a time, which has no address yet.
+// Memory for one array at a time, which has no address yet.
 struct VirtualBuffer {
   enum class Kind : uint8_t {
     kTemporary,
@@ -35,6 +35,8 @@ struct VirtualBuffer {
   Kind kind = Kind::kTemporary;
   // Whether it carries a value from one kernel of a fusion to another.
   bool is_cut = false;
+  // Whether it is pinned memory of the host's. Kernels can reach that too, only slowly.
+  bool on_host = false;
   // The first array that it holds: that leaf of that instruction. A constant's value is there too.
   const Instruction* instruction = nullptr;
   int leaf = 0;
@@ -66,6 +68,7 @@ struct ProgramStep {
     kFinish,       // Reads the results, and all that must never be overwritten.
     kLaunch,       // The uses are the kernel's arguments.
     kCopy,         // From the first use to the second.
+    kTransfer,     // The same between device and host. It is never coalesced away.
     kZero,         // Clears its one use.
     kLibraryCall,  // Takes part in buffer assignment, but cannot run.
     kLoopBegin,

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <memory>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "support/status_macros.h"
 #include "xla_passes/program/module_plans.h"
+#include "xla_passes/program/offload.h"
 #include "xla_passes/program/roles.h"
 
 namespace hlokit {
@@ -22,6 +24,7 @@ ProgramBuilder::ProgramBuilder(const Instruction& root, std::vector<FusionPlan> 
 int ProgramBuilder::NewBuffer(VirtualBuffer buffer) {
   const int number = static_cast<int>(program_.buffers.size());
   buffer.bytes = buffer.shape->byte_size();
+  buffer.on_host |= buffer.kind != VirtualBuffer::Kind::kConstant && IsHostShape(*buffer.shape);
   program_.buffers.push_back(buffer);
   replacement_.push_back(number);
   return number;
@@ -61,6 +64,7 @@ void ProgramBuilder::AddUses(int step, std::span<const Array> arrays, Use use) {
 
 void ProgramBuilder::AddCopy(int from, int to, const Instruction& instruction) {
   if (program_.buffers[to].bytes == 0) return;
+  program_.buffers[to].on_host |= program_.buffers[from].on_host;
   program_.steps.push_back({.kind = ProgramStep::Kind::kCopy,
                             .instruction = &instruction,
                             .uses = {{from, Use::kRead}, {to, Use::kWrite}}});
@@ -102,12 +106,24 @@ absl::StatusOr<std::vector<int>> ProgramBuilder::BindBuffers(int plan,
   return bound;
 }
 
+void ProgramBuilder::PlaceUpdatesOfHostArrays(const FusionPlan& plan, std::span<const int> bound) {
+  absl::flat_hash_set<const Instruction*> on_host;
+  for (size_t i = 0; i < bound.size(); ++i) {
+    if (program_.buffers[bound[i]].on_host) on_host.insert(plan.buffers[i].array);
+  }
+  if (on_host.empty()) return;
+  for (size_t i = 0; i < bound.size(); ++i) {
+    program_.buffers[bound[i]].on_host |= on_host.contains(SourceOfUpdate(*plan.buffers[i].array));
+  }
+}
+
 absl::StatusOr<Arrays> ProgramBuilder::Launch(int plan, const Instruction& instruction,
                                               std::span<const Array> operands) {
   Arrays results = NewArrays(instruction);
   HLOKIT_ASSIGN_OR_RETURN(const std::vector<int> bound,
                           BindBuffers(plan, operands, instruction, results));
   const FusionPlan& fusion = program_.plans[plan];
+  PlaceUpdatesOfHostArrays(fusion, bound);
 
   // Where the kernels tolerate an update in place, they read the old value from the copy as well.
   // That copy comes last, so that it is the operand's last use here and can be coalesced away.
@@ -176,6 +192,17 @@ void ProgramBuilder::CopyAtOnce(std::span<const Array> targets, std::span<const 
     staged.emplace_back(stage, targets[i].buffer);
   }
   for (const auto [stage, target] : staged) AddCopy(stage, target, instruction);
+}
+
+Array ProgramBuilder::Place(Array array, bool on_host, const Instruction& instruction) {
+  const VirtualBuffer& from = program_.buffers[array.buffer];
+  if (from.on_host == on_host || from.bytes == 0) return array;
+  const int to = NewBuffer({.instruction = &instruction, .shape = array.shape});
+  program_.buffers[to].on_host = on_host;
+  program_.steps.push_back({.kind = ProgramStep::Kind::kTransfer,
+                            .instruction = &instruction,
+                            .uses = {{array.buffer, Use::kRead}, {to, Use::kWrite}}});
+  return {to, array.shape};
 }
 
 void ProgramBuilder::Donate(Array parameter) {

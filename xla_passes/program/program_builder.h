@@ -45,12 +45,15 @@ class ProgramBuilder {
                                 std::span<const Array> operands);
   // The same array as `shape` lays it out. That takes a kernel unless it already lies so.
   absl::StatusOr<Array> InLayout(Array array, const Shape& shape);
-  // Gives each target its source's value. Needs: each source lies as its target does.
+  // Gives each target its source's value, and leaves on the host what is there.
+  // Needs: each source lies as its target does.
   void Copy(std::span<const Array> targets, std::span<const Array> sources,
             const Instruction& instruction);
   // The same as if all at once, for when a source may be another's target.
   void CopyAtOnce(std::span<const Array> targets, std::span<const Array> sources,
                   const Instruction& instruction);
+  // The same array on the host, or on the device. That takes a transfer unless it is there already.
+  Array Place(Array array, bool on_host, const Instruction& instruction);
   // Makes every step so far use `original` in place of `array`, which is the newer buffer.
   void Replace(Array array, Array original) { replacement_[array.buffer] = original.buffer; }
 
@@ -71,6 +74,7 @@ class ProgramBuilder {
   // A buffer for each of the plan's.
   absl::StatusOr<std::vector<int>> BindBuffers(int plan, std::span<const Array> operands,
                                                const Instruction& instruction, Arrays& results);
+  void PlaceUpdatesOfHostArrays(const FusionPlan& plan, std::span<const int> bound);
   absl::StatusOr<LayoutChange> PlanLayoutChange(const Shape& from, const Shape& to);
   void ApplyReplacements();
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "hlo/eval/single_device.h"
+#include "xla_passes/program/offload.h"
 
 namespace hlokit {
 namespace {
@@ -21,7 +22,7 @@ Role RoleOfCollective(const Instruction& collective) {
 }
 
 Role RoleOfCustomCall(const Instruction& call) {
-  if (IsAnnotation(call)) return Role::kForward;
+  if (IsAnnotation(call)) return MoveOf(call) == Move::kNone ? Role::kForward : Role::kTransfer;
   if (IsAllocation(call)) return Role::kZero;
   const std::string_view target = call.text(Attr::kCustomCallTarget);
   const auto is_prefix = [target](std::string_view prefix) { return target.starts_with(prefix); };
@@ -78,10 +79,10 @@ Role RoleOf(const Instruction& instruction) {
     case Op::kTuple:
       return Role::kForward;
     case Op::kCopy:
-      return instruction.shape().is_array() &&
-                     !HaveSameBytes(instruction.operand(0)->shape(), instruction.shape())
-                 ? Role::kKernels
-                 : Role::kForward;
+      if (!HaveSameBytes(instruction.operand(0)->shape(), instruction.shape())) {
+        return Role::kKernels;
+      }
+      return MoveOf(instruction) == Move::kNone ? Role::kForward : Role::kTransfer;
     case Op::kGetTupleElement:
       return Role::kElement;
     case Op::kBitcast:

@@ -16,13 +16,14 @@ enum class Role : uint8_t {
   kForward,      // Its leaves are the first leaves of its operands, taken in order.
   kElement,      // get-tuple-element
   kReinterpret,  // Its operand's bytes under another shape.
-  kCopyStart,    // Its operand twice, and a context that nothing reads.
   kToken,
   // Structure.
   kCall,
   kWhile,
   kConditional,
   // Steps.
+  kTransfer,     // A move to the host or back (offload.h), unless its operand is there already.
+  kCopyStart,    // Its operand, moved or not; that again; and a context that nothing reads.
   kZero,         // All bits zero, on the only device there is.
   kKernels,      // Whatever the planner makes of it.
   kLibraryCall,  // A custom call to a vendor's library.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "xla_passes/program/leaf_offsets.h"
+#include "xla_passes/program/offload.h"
 #include "xla_passes/program/roles.h"
 
 namespace hlokit {
@@ -73,6 +74,10 @@ ArrayList Distinct(ArrayList arrays) {
 }  // namespace
 
 MemoryModel::MemoryModel(const Computation& computation)
+    : MemoryModel(computation, [](const Instruction&) { return false; }) {}
+
+MemoryModel::MemoryModel(const Computation& computation,
+                         absl::FunctionRef<bool(const Instruction&)> will_be_fused)
     : makes(computation.size()), reads(computation.size()), overwrites(computation.size()) {
   std::vector<ArrayList> leaves(computation.size());
   LeafOffsets offsets;
@@ -85,14 +90,20 @@ MemoryModel::MemoryModel(const Computation& computation)
       leaves[i].assign(first, first + range.count);
       continue;
     }
-    if (role == Role::kForward || role == Role::kReinterpret) {
+    if (role == Role::kForward || role == Role::kReinterpret || will_be_fused(*instruction)) {
       leaves[i] = LeavesOf(instruction->operands(), leaves);
       leaves[i].resize(instruction->shape().leaf_count());
       continue;
     }
+    const Instruction* update = SourceOfUpdate(*instruction);
+    const bool goes_to_host = (role != Role::kCopyStart && MoveOf(*instruction) == Move::kToHost) ||
+                              (update != nullptr && MoveOf(*update) == Move::kToHost);
     for (const Shape* leaf : instruction->shape().leaves()) {
+      const int64_t bytes = std::min(leaf->byte_size(), kMostBytes);
+      const bool on_host = goes_to_host || IsHostShape(*leaf);
       leaves[i].push_back(static_cast<int>(arrays.size()));
-      arrays.push_back({.bytes = std::min(leaf->byte_size(), kMostBytes),
+      arrays.push_back({.bytes = on_host ? 0 : bytes,
+                        .host_bytes = on_host ? bytes : 0,
                         .is_given = role == Role::kParameter || role == Role::kConstant});
     }
     makes[i] = leaves[i];

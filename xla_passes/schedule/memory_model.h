@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
 #include "hlo/ir/computation.h"
 
 namespace hlokit {
@@ -17,7 +18,9 @@ struct MemoryModel {
   using ArrayList = absl::InlinedVector<int, 2>;
 
   struct Array {
+    // On the device, and on the host. One of the two is zero.
     int64_t bytes = 0;
+    int64_t host_bytes = 0;
     // Parameters and constants take no memory of this computation's.
     bool is_given = false;
     bool is_result = false;
@@ -26,6 +29,9 @@ struct MemoryModel {
   };
 
   explicit MemoryModel(const Computation& computation);
+  // Also sees through the instructions with one operand for which `will_be_fused` holds.
+  MemoryModel(const Computation& computation,
+              absl::FunctionRef<bool(const Instruction&)> will_be_fused);
 
   std::vector<Array> arrays;
   std::vector<ArrayList> makes;

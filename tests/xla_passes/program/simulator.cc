@@ -107,7 +107,7 @@ class Machine {
   absl::StatusOr<int> Execute(int i) {
     const ProgramStep& step = program_.steps[i];
     if (step.kind == kLaunch) HLOKIT_RETURN_IF_ERROR(Launch(step));
-    if (step.kind == kCopy) {
+    if (step.kind == kCopy || step.kind == kTransfer) {
       std::ranges::copy(At(step.uses[0].buffer), At(step.uses[1].buffer).begin());
     }
     if (step.kind == kZero) std::ranges::fill(At(step.uses[0].buffer), std::byte{0});
