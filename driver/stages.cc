@@ -6,9 +6,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "driver/html/memory_section.h"
 #include "driver/html/page.h"
 #include "driver/html/plan_sections.h"
 #include "support/status_macros.h"
+#include "xla_passes/remat/memory_profile.h"
 
 namespace hlokit {
 namespace {
@@ -38,10 +40,29 @@ Text Buffers(ModulePtr module, const CompileOptions& options, ModuleReport& repo
   return PrintBufferAssignment(done.program, done.buffers);
 }
 
+// It is not held to the limit: that is the guard's doing.
+absl::StatusOr<MemoryProfile> ProfileWithPlainCse(const Module& module, CompileOptions options) {
+  options.pipeline.disabled.emplace_back("remat-cse");
+  options.dumper = {};
+  const ModulePtr clone = module.Clone();
+  HLOKIT_RETURN_IF_ERROR(RunHloPipeline(*clone, options).status());
+  return ProfileMemory(*clone, options.passes.plan, std::nullopt);
+}
+
+// A module that cannot be compiled has no plans to draw, but it has its memory.
 Text Page(ModulePtr module, const CompileOptions& options, ModuleReport& report) {
-  HLOKIT_ASSIGN_OR_RETURN(const Compilation done,
-                          CompileToPrint(std::move(module), options, report));
-  const std::vector<HtmlSection> sections = PlanSections(done.program.plans, options.passes.plan);
+  HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile plain, ProfileWithPlainCse(*module, options));
+  std::vector<HtmlSection> sections;
+  Compilation done;
+  if (plain.is_planned) {
+    HLOKIT_ASSIGN_OR_RETURN(done, CompileToPrint(std::move(module), options, report));
+    sections = PlanSections(done.program.plans, options.passes.plan);
+  } else {
+    HLOKIT_ASSIGN_OR_RETURN(report.passes, RunHloPipeline(*module, options));
+    done.module = std::move(module);
+  }
+  const MemoryProfile guarded = ProfileMemory(*done.module, options.passes.plan, std::nullopt);
+  sections.insert(sections.begin(), MemorySection(guarded, plain, report.passes.remarks));
   return RenderPage(done.module->name(), sections);
 }
 
@@ -67,7 +88,8 @@ constexpr Stage kStages[] = {
     {"hlo", "The module after the HLO passes.", nullptr},
     {"plan", "What is inlined, called and cut in each fusion, and why.", Plans},
     {"buffer-assignment", "The peak of memory, what is live at it, and every step.", Buffers},
-    {"html", "A page that draws each fusion's plan, and needs no other file.", Page},
+    {"html", "One page that draws memory with and without the guard, and each fusion's plan.",
+     Page},
     {"mlir", "The kernels as emitted.",
      Ir<&KernelCompileOptions::mlir_text, &Compilation::mlir_text>},
     {"llvm", "The kernels as optimized LLVM IR.",

@@ -12,6 +12,7 @@
 #include "xla_passes/expand/expand.h"
 #include "xla_passes/fusion/fuse.h"
 #include "xla_passes/planner/split_fusions.h"
+#include "xla_passes/remat/remat_cse.h"
 #include "xla_passes/schedule/schedule.h"
 #include "xla_passes/simplify/cse.h"
 #include "xla_passes/simplify/dce.h"
@@ -36,6 +37,8 @@ absl::StatusOr<bool> Plain(Module& module, const PassOptions&, Remarks& remarks)
   }
 }
 
+absl::StatusOr<bool> RematCse(Module& module, const PassOptions& options, Remarks& remarks);
+
 constexpr Pass kPasses[] = {
     // First, since the values of random ops follow the order in which they were written.
     {"expand", "Rewrites the ops that have no emitter into ops that have one.", kAlways,
@@ -48,7 +51,9 @@ constexpr Pass kPasses[] = {
      Plain<Simplify>},
     {"fold-constants", "Evaluates what depends only on small constants.", kOptimizing,
      Plain<FoldConstants>},
-    {"cse", "Merges equal instructions, recomputation included.", kOptimizing,
+    {"remat-cse", "Merges equal instructions, except recomputation that saves memory.", kOptimizing,
+     RematCse},
+    {"cse", "Merges equal instructions, recomputation included.", kOnRequest,
      Plain<EliminateCommonSubexpressions>},
     {"dce", "Deletes what nothing needs.", kOptimizing, Plain<EliminateDeadCode>},
     // For a module that goes on to XLA's fusion pass rather than to ours.
@@ -76,8 +81,23 @@ constexpr bool RunsBefore(std::string_view first, std::string_view second) {
 
 static_assert(RunsBefore("expand", "split-fusions"), "its fusions may need cuts too");
 static_assert(RunsBefore("inline-calls", "simplify"), "rules do not look through calls");
-static_assert(RunsBefore("cse", "fuse"), "duplicates in different fusions cannot merge");
+static_assert(RunsBefore("inline-calls", "remat-cse"), "recomputation hides inside calls");
+static_assert(RunsBefore("remat-cse", "fuse"), "duplicates in different fusions cannot merge");
 static_assert(RunsBefore("split-fusions", "schedule"), "the pieces need places of their own");
+
+absl::StatusOr<bool> RematCse(Module& module, const PassOptions& options, Remarks& remarks) {
+  const auto measure = [&](std::unique_ptr<Module> outcome) -> absl::StatusOr<MemoryProfile> {
+    Remarks ignored;
+    for (const Pass* pass : DefaultPipeline(*outcome, {})) {
+      if (pass->when != kAlways && pass <= FindPass("cse")) continue;
+      const absl::Status status = pass->run(*outcome, options, ignored).status();
+      // What cannot be compiled is still estimated.
+      if (absl::IsInternal(status)) return status;
+    }
+    return ProfileMemory(*outcome, options.plan, options.memory_limit);
+  };
+  return MergeKeepingRecomputation(module, {options.memory_limit, measure}, remarks);
+}
 
 }  // namespace
 
@@ -86,6 +106,9 @@ std::span<const Pass> AllPasses() { return kPasses; }
 absl::StatusOr<std::vector<const Pass*>> PassesNamed(std::span<const std::string> names) {
   std::vector<const Pass*> passes;
   for (const std::string& name : names) {
+    if (name == "remat-cse" && std::ranges::count(passes, FindPass("inline-calls")) == 0) {
+      passes.push_back(FindPass("inline-calls"));
+    }
     passes.push_back(FindPass(name));
     if (passes.back() != std::end(kPasses)) continue;
     const auto append_name = [](std::string* out, const Pass& pass) { out->append(pass.name); };
@@ -97,10 +120,14 @@ absl::StatusOr<std::vector<const Pass*>> PassesNamed(std::span<const std::string
 
 std::vector<const Pass*> DefaultPipeline(const Module& module, const PassSelection& selection) {
   const bool optimizing = selection.optimize && !module.is_scheduled();
+  const auto is_disabled = [&selection](std::string_view name) {
+    return std::ranges::count(selection.disabled, name) > 0;
+  };
   std::vector<const Pass*> passes;
   for (const Pass& pass : kPasses) {
-    if (std::ranges::count(selection.disabled, pass.name) > 0) continue;
-    if (pass.when == kAlways || (pass.when == kOptimizing && optimizing) ||
+    if (is_disabled(pass.name) || (pass.name == "remat-cse" && is_disabled("cse"))) continue;
+    const bool stands_in = pass.name == "cse" && is_disabled("remat-cse");
+    if (pass.when == kAlways || ((pass.when == kOptimizing || stands_in) && optimizing) ||
         std::ranges::count(selection.requested, pass.name) > 0) {
       passes.push_back(&pass);
     }

@@ -42,7 +42,8 @@ struct Pass {
 // Every pass, in the order of the pipeline.
 std::span<const Pass> AllPasses();
 
-// In the order given. An unknown name is InvalidArgument, which lists the known ones.
+// In the order given, with `inline-calls` before `remat-cse`, which cannot do without it.
+// An unknown name is InvalidArgument, which lists the known ones.
 absl::StatusOr<std::vector<const Pass*>> PassesNamed(std::span<const std::string> names);
 
 struct PassSelection {
@@ -52,7 +53,8 @@ struct PassSelection {
 };
 
 // The passes that prepare `module` for compiling. A scheduled module is a dump of optimized HLO,
-// and is not optimized again.
+// and is not optimized again. Disabling `remat-cse` puts `cse` in its place, and disabling `cse`
+// leaves out both.
 std::vector<const Pass*> DefaultPipeline(const Module& module, const PassSelection& selection);
 
 struct PipelineLog {

@@ -126,11 +126,16 @@ Dependencies DependenciesOf(const Computation& computation) {
 }
 
 Order DepthFirstOrder(const Computation& computation, const Dependencies& dependencies) {
+  return DepthFirstOrder(computation, dependencies, [](const Instruction&) { return 1; });
+}
+
+Order DepthFirstOrder(const Computation& computation, const Dependencies& dependencies,
+                      absl::FunctionRef<int(const Instruction&)> length_of) {
   std::vector<int> depth(computation.size());
   for (const Instruction* instruction : computation.instructions()) {
     for (const Instruction* earlier : dependencies[instruction->index()]) {
       depth[instruction->index()] =
-          std::max(depth[instruction->index()], depth[earlier->index()] + 1);
+          std::max(depth[instruction->index()], depth[earlier->index()] + length_of(*instruction));
     }
   }
 

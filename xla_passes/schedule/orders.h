@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
 #include "hlo/ir/computation.h"
 #include "xla_passes/schedule/memory_model.h"
 
@@ -21,6 +22,9 @@ Dependencies DependenciesOf(const Computation& computation);
 // Computes each value when the root first needs it, and of two operands first the one with the
 // longer chain behind it, so that the other does not wait in memory. Cost: O(n log n).
 Order DepthFirstOrder(const Computation& computation, const Dependencies& dependencies);
+// The same, with each instruction adding `length_of` it to a chain.
+Order DepthFirstOrder(const Computation& computation, const Dependencies& dependencies,
+                      absl::FunctionRef<int(const Instruction&)> length_of);
 
 // Follows `guide`, except that an instruction runs as soon as it can if it frees at least as much
 // as it takes, and that an update waits for the other readers of what it overwrites if it can.

@@ -14,15 +14,19 @@ namespace hlokit {
 namespace {
 
 // Frontend attributes that give the call as a whole a meaning.
-constexpr std::string_view kKeepMarkers[] = {"inlineable=\"false\"", "_xla_compute_type",
-                                             "_xla_stream_annotation"};
+constexpr std::string_view kKeepMarkers[] = {"_xla_compute_type", "_xla_stream_annotation"};
+
+// Shardy finds the body of a `shard_map` again by this name.
+constexpr std::string_view kShardyScope = "xla.sdy.manual_computation_body";
 
 bool MayInline(const Instruction& instruction) {
   const auto is_marked = [&](std::string_view marker) {
     return absl::StrContains(instruction.text(Attr::kFrontendAttributes), marker);
   };
   return instruction.op() == Op::kCall && IsPlain(instruction) &&
+         (!is_marked("inlineable=") || is_marked("inlineable=\"true\"")) &&
          instruction.Find(Attr::kBackendConfig) == nullptr &&
+         !absl::StrContains(instruction.callee(Attr::kToApply)->name(), kShardyScope) &&
          std::ranges::none_of(kKeepMarkers, is_marked);
 }
 

@@ -1,0 +1,178 @@
+#include "xla_passes/remat/anchors.h"
+
+#include <algorithm>
+#include <queue>
+#include <ranges>
+#include <vector>
+
+#include "xla_passes/program/offload.h"
+
+namespace hlokit {
+namespace {
+
+// How many operands one search looks at. It ends sooner at the next duplicate that has an anchor.
+constexpr int kMaxOperands = 256;
+// How far an anchor may move back.
+constexpr int kMaxStepsBack = 8;
+
+// By index, the places in a second valid order, which runs first whatever `order` runs last. An
+// instruction depends on another only if it follows it in both (Veloso and others, "FELINE", 2014).
+// That is exact enough: recomputation runs after the original in the one, and before it here.
+std::vector<int> OpposedPlaces(const Computation& computation, const Recomputation& found) {
+  std::vector<absl::InlinedVector<int, 2>> readers(computation.size());
+  std::vector<int> waits_for(computation.size());
+  std::priority_queue<int> ready;
+  for (const Instruction* instruction : computation.instructions()) {
+    const int i = instruction->index();
+    for (const Instruction* operand : instruction->operands()) {
+      readers[operand->index()].push_back(i);
+    }
+    waits_for[i] = instruction->operand_count();
+  }
+  // Sources go first, or a duplicate would wait for the weight that it shares with the original.
+  const auto offer = [&](int i) {
+    const bool is_source = found.values[i].form != Form::kStored;
+    ready.push(found.place[i] + (is_source ? computation.size() : 0));
+  };
+  for (int i = 0; i < computation.size(); ++i) {
+    if (waits_for[i] == 0) offer(i);
+  }
+  std::vector<int> places(computation.size());
+  for (int place = 0; !ready.empty(); ++place) {
+    const int i = found.order[ready.top() % computation.size()];
+    ready.pop();
+    places[i] = place;
+    for (const int reader : readers[i]) {
+      if (--waits_for[reader] == 0) offer(reader);
+    }
+  }
+  return places;
+}
+
+class AnchorSearch {
+ public:
+  AnchorSearch(const Computation& computation, Recomputation& found)
+      : computation_(computation),
+        found_(found),
+        opposed_place_(OpposedPlaces(computation, found)),
+        first_reader_(computation.size(), kNoInstruction),
+        original_(computation.size(), kNoInstruction) {
+    for (const int i : std::views::reverse(found.order)) {
+      for (const Instruction* operand : At(i).operands()) first_reader_[operand->index()] = i;
+    }
+    for (const Duplicate& duplicate : found.duplicates) {
+      const int previous = PreviousOf(duplicate);
+      original_[duplicate.index] =
+          original_[previous] == kNoInstruction ? previous : original_[previous];
+    }
+  }
+
+  void Run() {
+    for (Duplicate& duplicate : std::views::reverse(found_.duplicates)) {
+      Search(duplicate);
+      if (duplicate.anchor == kNoInstruction) continue;
+      for (const Instruction* operand : At(duplicate.index).operands()) {
+        if (Duplicate* input = DuplicateAt(Input(*operand))) Offer(*input, duplicate.anchor);
+      }
+    }
+    for (Duplicate& duplicate : found_.duplicates) {
+      if (duplicate.anchor != kNoInstruction) MoveBack(duplicate);
+    }
+  }
+
+ private:
+  const Instruction& At(int i) const { return *computation_.instructions()[i]; }
+
+  int Input(const Instruction& operand) const {
+    return BehindViews(operand, found_.values).index();
+  }
+  Duplicate* DuplicateAt(int i) const {
+    return found_.duplicate_of[i] < 0 ? nullptr : &found_.duplicates[found_.duplicate_of[i]];
+  }
+
+  // A reload that repeats no stored value goes by what was put on the host.
+  int PreviousOf(const Duplicate& duplicate) const {
+    if (duplicate.previous != kNoInstruction) return duplicate.previous;
+    const Instruction* source = At(duplicate.index).operand(0);
+    while (MoveOf(*source) != Move::kToHost) source = source->operand(0);
+    return source->operand(0)->index();
+  }
+
+  bool MayDependOn(int later, int earlier) const {
+    return found_.place[earlier] <= found_.place[later] &&
+           opposed_place_[earlier] <= opposed_place_[later];
+  }
+
+  bool Follows(int candidate, const Duplicate& duplicate) const {
+    const Form form = found_.values[found_.values[candidate].number].form;
+    return form != Form::kFree && form != Form::kGiven &&
+           (MayDependOn(candidate, original_[duplicate.index]) ||
+            MayDependOn(candidate, PreviousOf(duplicate)));
+  }
+
+  bool CanAnchor(int candidate, const Duplicate& duplicate) const {
+    return found_.place[candidate] < found_.place[duplicate.index] &&
+           DuplicateAt(candidate) == nullptr && At(candidate).shape().is_array() &&
+           MoveOf(At(candidate)) == Move::kNone && Follows(candidate, duplicate);
+  }
+
+  // Returns whether `candidate` would do, be there a later one or not.
+  bool Offer(Duplicate& duplicate, int candidate) const {
+    if (!CanAnchor(candidate, duplicate)) return false;
+    if (duplicate.anchor == kNoInstruction ||
+        found_.place[candidate] > found_.place[duplicate.anchor]) {
+      duplicate.anchor = candidate;
+    }
+    return true;
+  }
+
+  void Search(Duplicate& duplicate) const {
+    int budget = kMaxOperands;
+    for (int i = first_reader_[duplicate.index]; i != kNoInstruction; i = first_reader_[i]) {
+      // Results do not wait for one another.
+      if (&At(i) == computation_.root() && At(i).op() == Op::kTuple) return;
+      budget -= At(i).operand_count();
+      if (budget < 0) return;
+      for (const Instruction* operand : At(i).operands()) Offer(duplicate, Input(*operand));
+      const Duplicate* reader = DuplicateAt(i);
+      if (reader != nullptr && reader->anchor != kNoInstruction &&
+          Offer(duplicate, reader->anchor)) {
+        return;
+      }
+    }
+  }
+
+  // An anchor is stored for as long as the recomputation takes. So where the gradient has only just
+  // been widened, it is better to wait for the narrow one.
+  void MoveBack(Duplicate& duplicate) const {
+    int at = duplicate.anchor;
+    for (int step = 0; step < kMaxStepsBack && At(at).operand_count() <= kMaxStepsBack; ++step) {
+      int source = kNoInstruction;
+      for (const Instruction* operand : At(at).operands()) {
+        if (!Follows(Input(*operand), duplicate)) continue;
+        if (source != kNoInstruction && source != Input(*operand)) return;
+        source = Input(*operand);
+      }
+      if (source == kNoInstruction || !CanAnchor(source, duplicate)) return;
+      at = source;
+      if (At(at).shape().byte_size() < At(duplicate.anchor).shape().byte_size())
+        duplicate.anchor = at;
+    }
+  }
+
+  const Computation& computation_;
+  Recomputation& found_;
+  // All by index.
+  std::vector<int> opposed_place_;
+  std::vector<int> first_reader_;
+  // The first instruction with a duplicate's number.
+  std::vector<int> original_;
+};
+
+}  // namespace
+
+void FindAnchors(const Computation& computation, Recomputation& recomputation) {
+  AnchorSearch(computation, recomputation).Run();
+}
+
+}  // namespace hlokit

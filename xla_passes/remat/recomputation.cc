@@ -1,0 +1,141 @@
+#include "xla_passes/remat/recomputation.h"
+
+#include <algorithm>
+#include <iterator>
+#include <ranges>
+#include <utility>
+
+#include "hlo/ir/module.h"
+#include "xla_passes/program/offload.h"
+#include "xla_passes/remat/anchors.h"
+#include "xla_passes/remat/lazy_order.h"
+#include "xla_passes/schedule/orders.h"
+
+namespace hlokit {
+namespace {
+
+bool IsBareReload(const Instruction& instruction, std::span<const Value> values) {
+  if (MoveOf(instruction) != Move::kToDevice) return false;
+  const Instruction* source = &BehindViews(*instruction.operand(0), values);
+  if (source->op() == Op::kCopyDone) source = source->operand(0);
+  return MoveOf(*source) == Move::kToHost;
+}
+
+// Without their anchors.
+std::vector<Duplicate> DuplicatesIn(std::span<Instruction* const> order,
+                                    std::span<const Value> values) {
+  std::vector<int> latest(values.size(), kNoInstruction);
+  std::vector<int> latest_kin(values.size(), kNoInstruction);
+  std::vector<Duplicate> duplicates;
+  for (const Instruction* instruction : order) {
+    const int i = instruction->index();
+    if (values[i].form != Form::kStored) continue;
+    const Duplicate duplicate = {.index = i,
+                                 .previous = std::exchange(latest[values[i].number], i),
+                                 .previous_kin = std::exchange(latest_kin[values[i].kin], i),
+                                 .is_bare_reload = IsBareReload(*instruction, values)};
+    if (duplicate.previous != kNoInstruction || duplicate.is_bare_reload) {
+      duplicates.push_back(duplicate);
+    }
+  }
+  return duplicates;
+}
+
+MemoryModel ModelBeforeFusion(const Computation& computation, std::span<const Value> values) {
+  MemoryModel model(computation, [values](const Instruction& instruction) {
+    return values[instruction.index()].form == Form::kView;
+  });
+  for (int i = 0; i < computation.size(); ++i) {
+    for (const int array : model.makes[i]) {
+      model.arrays[array].is_given |=
+          values[i].form == Form::kFree || model.arrays[array].is_result;
+    }
+  }
+  return model;
+}
+
+// An element can be an anchor from the moment its tuple is there, not only once it is needed.
+Order WithElementsEarly(const Order& order, std::span<const Value> values) {
+  const auto follows_tuple = [values](const Instruction* instruction) {
+    return instruction->op() == Op::kGetTupleElement && values[instruction->index()].is_pure;
+  };
+  std::vector<Order> elements(order.size());
+  for (Instruction* instruction : std::views::reverse(order)) {
+    if (follows_tuple(instruction))
+      elements[instruction->operand(0)->index()].push_back(instruction);
+  }
+  Order early;
+  Order pending;
+  for (Instruction* instruction : order) {
+    if (!follows_tuple(instruction)) pending.push_back(instruction);
+    while (!pending.empty()) {
+      early.push_back(pending.back());
+      pending.pop_back();
+      std::ranges::copy(elements[early.back()->index()], std::back_inserter(pending));
+    }
+  }
+  return early;
+}
+
+Order OrderToRecompute(const Computation& computation, std::span<const Value> values,
+                       const MemoryModel& model) {
+  const Dependencies dependencies = DependenciesOf(computation);
+  // Else the last block's recomputation could pass for the forward pass, and run before it.
+  const Order guide = DepthFirstOrder(computation, dependencies, [values](const Instruction& step) {
+    return values[step.index()].is_marked ? 0 : 1;
+  });
+  std::vector<bool> waits(computation.size());
+  for (const Duplicate& duplicate : DuplicatesIn(guide, values)) {
+    waits[duplicate.index] = !values[duplicate.index].is_shared;
+  }
+  return WithElementsEarly(LazyOrder(model, dependencies, guide, waits), values);
+}
+
+// A shared value joins no region, or it would make one of all the microbatches.
+void FindRegions(const Computation& computation, Recomputation& found) {
+  const auto leader = [&found](int d) {
+    while (found.duplicates[d].region != d) {
+      d = found.duplicates[d].region = found.duplicates[found.duplicates[d].region].region;
+    }
+    return d;
+  };
+  for (int d = 0; d < std::ssize(found.duplicates); ++d) {
+    found.duplicates[d].region = d;
+    const Instruction& instruction = *computation.instructions()[found.duplicates[d].index];
+    for (const Instruction* operand : instruction.operands()) {
+      const int input = BehindViews(*operand, found.values).index();
+      if (found.duplicate_of[input] < 0 || found.values[input].is_shared) continue;
+      found.duplicates[leader(found.duplicate_of[input])].region = d;
+    }
+  }
+  for (int d = 0; d < std::ssize(found.duplicates); ++d) found.duplicates[d].region = leader(d);
+}
+
+}  // namespace
+
+std::optional<Recomputation> FindRecomputation(const Computation& computation,
+                                               std::vector<Value> values) {
+  const std::span<Instruction* const> written = computation.instructions();
+  if (DuplicatesIn(written, values).empty()) return std::nullopt;
+
+  MemoryModel model = ModelBeforeFusion(computation, values);
+  const Order order = computation.parent()->is_scheduled()
+                          ? Order(written.begin(), written.end())
+                          : OrderToRecompute(computation, values, model);
+  Recomputation found{.values = std::move(values), .model = std::move(model)};
+  found.place.resize(order.size());
+  for (const Instruction* instruction : order) {
+    found.place[instruction->index()] = static_cast<int>(found.order.size());
+    found.order.push_back(instruction->index());
+  }
+  found.duplicates = DuplicatesIn(order, found.values);
+  found.duplicate_of.resize(order.size(), -1);
+  for (int d = 0; d < std::ssize(found.duplicates); ++d) {
+    found.duplicate_of[found.duplicates[d].index] = d;
+  }
+  FindRegions(computation, found);
+  FindAnchors(computation, found);
+  return found;
+}
+
+}  // namespace hlokit
