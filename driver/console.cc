@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
@@ -91,6 +92,8 @@ ExitCode PrintError(const absl::Status& error) {
 
 int ToolMain(int argc, char** argv, ExitCode (*tool)(std::span<const std::string>)) {
   PutHeapOnHugePages();
+  // Past `ulimit -f`, a write then fails as on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   std::set_new_handler(ExitOutOfMemory);
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   return static_cast<int>(RunTool(arguments, tool));

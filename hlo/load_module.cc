@@ -1,42 +1,38 @@
 #include "hlo/load_module.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <system_error>
+#include <optional>
+#include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/files/foreign_files.h"
+#include "hlo/files/plain_text.h"
+#include "hlo/files/skim.h"
+#include "hlo/files/surroundings.h"
 #include "hlo/proto/proto.h"
 #include "hlo/text/lexer.h"
 #include "hlo/text/parser.h"
+#include "support/files.h"
+#include "support/gzip.h"
 #include "support/status_macros.h"
 
 namespace hlokit {
 namespace {
 
-absl::Status CannotRead(const std::string& path) {
-  const std::error_code error(errno, std::generic_category());
-  return {error == std::errc::no_such_file_or_directory ? absl::StatusCode::kNotFound
-                                                        : absl::StatusCode::kInvalidArgument,
-          absl::StrCat(path, ":1:1: cannot read the file: ", error.message())};
+// As for a pipe: the size is not known in advance, and all that has come is held in memory.
+constexpr int64_t kMaxUnpackedBytes = int64_t{256} << 20;
+
+constexpr int64_t kMaxInstructions = 1 << 21;
+
+absl::Status FileError(std::string_view file, std::string_view cause) {
+  return absl::InvalidArgumentError(absl::StrCat(file, ":1:1: ", cause));
 }
 
-// Reads to the end without asking for the size, so that pipes work.
-absl::StatusOr<std::string> ReadBytes(const std::string& path) {
-  std::FILE* file = path == "-" ? stdin : std::fopen(path.c_str(), "rb");
-  if (file == nullptr) return CannotRead(path);
-  const absl::Cleanup close = [file] {
-    if (file != stdin) std::fclose(file);
-  };
-  std::string bytes;
-  char block[1 << 16];
-  while (std::feof(file) == 0) {
-    bytes.append(block, std::fread(block, 1, sizeof(block), file));
-    if (std::ferror(file) != 0) return CannotRead(path);
-  }
-  return bytes;
+absl::Status TooManyInstructions(std::string_view file) {
+  return FileError(file, absl::StrCat("the module has more than ", kMaxInstructions,
+                                      " instructions, the limit"));
 }
 
 // Whether `text` starts as Protobuf's text format does: `name: "m"` or `hlo_module {`.
@@ -48,7 +44,9 @@ bool StartsWithField(std::string_view text) {
   if (lexer.TryWord("hlo")) lexer.Try('{');
   const std::string_view field = lexer.Word();
   if (field == "hlo_module" && lexer.Try('{')) return !lexer.Word().empty() && lexer.Peek() != '=';
-  return !field.empty() && lexer.Try(':') && (lexer.Peek() == '"' || lexer.Peek() == '{');
+  // Prose above a module can start with `Error: "` too.
+  return !field.empty() && absl::ascii_islower(field[0]) && lexer.Try(':') &&
+         (lexer.Peek() == '"' || lexer.Peek() == '{');
 }
 
 InputFormat GuessFormat(std::string_view bytes, std::string_view file) {
@@ -59,9 +57,50 @@ InputFormat GuessFormat(std::string_view bytes, std::string_view file) {
     return InputFormat::kBinaryProto;
   }
   if (StartsWithField(bytes)) return InputFormat::kTextProto;
-  if (Lexer(bytes).TryWord("HloModule")) return InputFormat::kText;
+  if (absl::StrContains(bytes, "HloModule ")) return InputFormat::kText;
   if (file.ends_with(".pb")) return InputFormat::kBinaryProto;
   return file.ends_with(".pbtxt") ? InputFormat::kTextProto : InputFormat::kText;
+}
+
+// Reading too many takes a gigabyte, so a file that is large enough for them is skimmed first.
+int64_t EstimateInstructions(std::string_view bytes, InputFormat format) {
+  constexpr int64_t kLeastBytesPerInstruction = 8;
+  if (std::ssize(bytes) < kMaxInstructions * kLeastBytesPerInstruction) return 0;
+  if (format == InputFormat::kBinaryProto) return SkimBinaryProto(bytes);
+  return format == InputFormat::kText ? SkimText(bytes) : SkimTextProto(bytes);
+}
+
+// Text that parses as it is gets no guesswork.
+absl::StatusOr<std::unique_ptr<Module>> ReadText(std::string_view bytes,
+                                                 const ParseOptions& options) {
+  const std::optional<std::string> plain = ToPlainSpacing(bytes);
+  std::string_view text = plain ? *plain : bytes;
+  absl::StatusOr<std::unique_ptr<Module>> module = ParseModule(text, options);
+  if (module.ok()) return module;
+  const std::optional<std::string> alone = BlankSurroundings(text);
+  if (alone) module = ParseModule(text = *alone, options);
+  const std::optional<std::string> foreign = module.ok() ? std::nullopt : DescribeForeignFile(text);
+  if (!foreign) return module;
+  Lexer lexer(text, options.file);
+  lexer.Fail(lexer.Mark(), *foreign);
+  return lexer.status();
+}
+
+absl::StatusOr<LoadedModule> Read(std::string_view bytes, const std::string& file,
+                                  InputFormat format) {
+  LoadedModule loaded;
+  if (format == InputFormat::kText) {
+    HLOKIT_ASSIGN_OR_RETURN(loaded.module,
+                            ReadText(bytes, {.file = file, .warnings = &loaded.warnings}));
+    return loaded;
+  }
+  const ProtoEncoding encoding =
+      format == InputFormat::kBinaryProto ? ProtoEncoding::kBinary : ProtoEncoding::kText;
+  HLOKIT_ASSIGN_OR_RETURN(loaded.module, ReadProto(bytes, {.encoding = encoding,
+                                                           .file = file,
+                                                           .warnings = &loaded.warnings,
+                                                           .arguments = &loaded.arguments}));
+  return loaded;
 }
 
 }  // namespace
@@ -76,25 +115,25 @@ absl::StatusOr<InputFormat> InputFormatNamed(std::string_view name) {
 }
 
 absl::StatusOr<LoadedModule> LoadModule(const std::string& path, InputFormat format) {
-  HLOKIT_ASSIGN_OR_RETURN(const std::string bytes, ReadBytes(path));
+  HLOKIT_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(path));
   return LoadModuleFromBytes(bytes, path == "-" ? "<stdin>" : path, format);
 }
 
 absl::StatusOr<LoadedModule> LoadModuleFromBytes(std::string_view bytes, const std::string& file,
                                                  InputFormat format) {
-  if (format == InputFormat::kAuto) format = GuessFormat(bytes, file);
-  LoadedModule loaded;
-  if (format != InputFormat::kText) {
-    const ProtoEncoding encoding =
-        format == InputFormat::kBinaryProto ? ProtoEncoding::kBinary : ProtoEncoding::kText;
-    HLOKIT_ASSIGN_OR_RETURN(loaded.module, ReadProto(bytes, {.encoding = encoding,
-                                                             .file = file,
-                                                             .warnings = &loaded.warnings,
-                                                             .arguments = &loaded.arguments}));
-    return loaded;
+  std::string storage;
+  if (IsGzip(bytes)) {
+    absl::StatusOr<std::string> unpacked = Gunzip(bytes, kMaxUnpackedBytes);
+    if (!unpacked.ok()) return FileError(file, unpacked.status().message());
+    bytes = storage = *std::move(unpacked);
   }
-  HLOKIT_ASSIGN_OR_RETURN(loaded.module,
-                          ParseModule(bytes, {.file = file, .warnings = &loaded.warnings}));
+  if (std::optional<std::string> text = ToPlainUtf8(bytes)) bytes = storage = *std::move(text);
+  if (format == InputFormat::kAuto) format = GuessFormat(bytes, file);
+  if (EstimateInstructions(bytes, format) > kMaxInstructions) return TooManyInstructions(file);
+  HLOKIT_ASSIGN_OR_RETURN(LoadedModule loaded, Read(bytes, file, format));
+  int64_t count = 0;
+  for (const Computation* computation : loaded.module->computations()) count += computation->size();
+  if (count > kMaxInstructions) return TooManyInstructions(file);
   return loaded;
 }
 

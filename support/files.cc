@@ -14,6 +14,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "support/interrupts.h"
 
 namespace hlokit {
 namespace {
@@ -23,13 +24,23 @@ absl::Status FileError(std::string_view path, std::string_view action, int error
       absl::StrCat(path, ":1:1: cannot ", action, ": ", std::generic_category().message(error)));
 }
 
+// The first is Protobuf's own. A pipe may be endless, and all that has come is held in memory.
+constexpr int64_t kMaxFileBytes = (int64_t{2} << 30) - 1;
+constexpr int64_t kMaxPipeBytes = int64_t{256} << 20;
+
 // Each of these returns an errno, or 0.
 
 int ReadAll(int file, std::string& contents) {
+  struct stat status;
+  if (fstat(file, &status) != 0) return errno;
+  const int64_t limit = S_ISREG(status.st_mode) ? kMaxFileBytes : kMaxPipeBytes;
+  if (status.st_size > limit) return EFBIG;
+  contents.reserve(status.st_size);
   std::array<char, 1 << 16> chunk;
   while (true) {
     const ssize_t count = read(file, chunk.data(), chunk.size());
     if (count == 0) return 0;
+    if (std::ssize(contents) + count > limit) return EFBIG;
     if (count > 0) contents.append(chunk.data(), count);
     if (count < 0 && errno != EINTR) return errno;
   }
@@ -50,7 +61,9 @@ int WriteAll(const std::string& path, int flags, std::string_view contents) {
 int Replace(const std::string& path, std::string_view contents) {
   struct stat old;
   const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) return WriteAll(path, 0, contents);
+  // A shell has opened the file behind /dev/stdout, perhaps for appending.
+  const bool is_descriptor = path.starts_with("/dev/std") || path.starts_with("/dev/fd/");
+  if (exists && (is_descriptor || !S_ISREG(old.st_mode))) return WriteAll(path, O_APPEND, contents);
   if (exists && access(path.c_str(), W_OK) != 0) return errno;
 
   // What a symbolic link points to is replaced, and the link stays.
@@ -60,6 +73,7 @@ int Replace(const std::string& path, std::string_view contents) {
   static std::atomic<int> drafts = 0;
   const std::string draft =
       target.parent_path() / absl::StrCat(".hlokit-", getpid(), "-", drafts++, ".tmp");
+  const DeferInterrupts until_draft_is_gone;
   int error = WriteAll(draft, O_CREAT | O_EXCL, contents);
   if (error == 0 && exists && chmod(draft.c_str(), old.st_mode) != 0) error = errno;
   if (error == 0 && std::rename(draft.c_str(), target.c_str()) != 0) error = errno;
@@ -75,8 +89,11 @@ absl::StatusOr<std::string> ReadWholeFile(const std::string& path) {
   std::string contents;
   const int error = ReadAll(file, contents);
   close(file);
-  if (error != 0) return FileError(path, "read", error);
-  return contents;
+  if (error == 0) return contents;
+  const std::string_view name = path == "-" ? "<stdin>" : std::string_view(path);
+  if (error != EFBIG) return FileError(name, "read", error);
+  return absl::InvalidArgumentError(absl::StrCat(
+      name, ":1:1: the input is past the limit of 2 GiB for a file, or 256 MiB for a pipe"));
 }
 
 absl::Status WriteFileAtomically(const std::string& path, std::string_view contents) {

@@ -39,9 +39,10 @@ char PartnerOf(char c) {
 
 }  // namespace
 
-bool IsWordStart(char c) { return absl::ascii_isalpha(c) || c == '_'; }
+// All that is not ASCII counts as a letter.
+bool IsWordStart(char c) { return absl::ascii_isalpha(c) || c == '_' || !absl::ascii_isascii(c); }
 
-bool IsWordCharacter(char c) { return kWordCharacters.contains(c); }
+bool IsWordCharacter(char c) { return kWordCharacters.contains(c) || !absl::ascii_isascii(c); }
 
 void Lexer::SkipTrivia() {
   while (true) {
@@ -247,8 +248,8 @@ bool Lexer::FailExpecting(std::string_view expected) {
   position_ = start;
   const std::string_view found =
       text_.substr(start, std::clamp<size_t>(word.size(), 1, kLongestQuote));
-  return Fail(start,
-              absl::StrCat("expected ", expected, ", found '", absl::CHexEscape(found), "'"));
+  return Fail(start, absl::StrCat("expected ", expected, ", found '",
+                                  absl::Utf8SafeCHexEscape(found), "'"));
 }
 
 }  // namespace hlokit

@@ -5,28 +5,15 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "hlo/ir/verifier.h"
 #include "hlo/text/computation_parser.h"
-#include "hlo/text/log_prefixes.h"
 #include "hlo/text/shape_text.h"
 #include "support/status_macros.h"
 
 namespace hlokit {
 namespace {
-
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
-bool IsMlir(std::string_view text) {
-  if (text.starts_with("ML\xEFR")) return true;  // Bytecode.
-  Lexer lexer(text);
-  if (lexer.Try("#loc") || lexer.Try("\"builtin.module\"") || lexer.TryWord("func.func")) {
-    return true;
-  }
-  // An HLO computation may be called `module` too.
-  return (lexer.TryWord("module") || lexer.Try('#')) && absl::StrContains(text, "func.func");
-}
 
 bool ReadVerbatimAttributes(Lexer& lexer, std::vector<VerbatimAttribute>& attributes) {
   while (lexer.Try(',')) {
@@ -38,19 +25,29 @@ bool ReadVerbatimAttributes(Lexer& lexer, std::vector<VerbatimAttribute>& attrib
   return true;
 }
 
+std::string Unindented(std::string_view text) {
+  std::string lines;
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    absl::StrAppend(&lines, absl::StripAsciiWhitespace(line), "\n");
+  }
+  absl::StripTrailingAsciiWhitespace(&lines);
+  return lines;
+}
+
 // Tables such as `FileNames 1 "model.py" 2 "layers.py"`, which metadata refers to.
 bool ReadStackFrames(Lexer& lexer, std::string& tables) {
   constexpr std::string_view kTitles[] = {"FileNames", "FunctionNames", "FileLocations",
                                           "StackFrames"};
   const size_t start = lexer.Mark();
   while (true) {
-    tables = absl::StripTrailingAsciiWhitespace(lexer.TextFrom(start));
+    const std::string_view rows = lexer.TextFrom(start);
     const size_t title_start = lexer.Mark();
     const std::string_view title = lexer.Word();
     const bool known =
         std::ranges::count(kTitles, title) > 0 && lexer.Peek() != '{' && lexer.Peek() != '(';
     if (title.empty() || !(known || absl::ascii_isdigit(lexer.Peek()))) {
       lexer.Rewind(title_start);
+      tables = Unindented(rows);
       return true;
     }
     while (absl::ascii_isdigit(lexer.Peek())) {
@@ -191,27 +188,35 @@ void WarnOfElidedConstants(const Module& module, std::vector<std::string>& warni
   warnings.emplace_back(elided[0]->Error(absl::StatusCode::kInvalidArgument, message).message());
 }
 
+// A cut can look like any other mistake: half of a name is not defined.
+absl::Status ExplainFailure(Lexer& lexer, std::string_view text) {
+  std::string message(lexer.status().message());
+  const std::string_view whole = absl::StripTrailingAsciiWhitespace(text);
+  const bool is_on_last_line = whole.find('\n', text.size() - lexer.remaining()) == whole.npos;
+  const bool is_open =
+      !whole.ends_with('}') || std::ranges::count(whole, '{') > std::ranges::count(whole, '}');
+  if (!message.ends_with("truncated?")) {
+    if (!is_on_last_line || !is_open) return lexer.status();
+    message += "; the file ends on this line: is it truncated?";
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat(message, " Logs and terminals cut long text; --xla_dump_to writes all of it"));
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Module>> ParseModule(std::string_view text,
                                                     const ParseOptions& options) {
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  const std::optional<std::string> without_log = BlankLogPrefixes(text);
-  ParseContext context = {.lexer = Lexer(without_log ? *without_log : text, options.file)};
+  ParseContext context = {.lexer = Lexer(text, options.file)};
   Lexer& lexer = context.lexer;
-  if (lexer.AtEnd()) {
-    lexer.Fail(0, "the input is empty: expected an HloModule");
-  } else if (IsMlir(text)) {
-    lexer.Fail(lexer.Mark(),
-               "this is StableHLO (MLIR), not HLO. In JAX, use jit(f).lower(...).as_text(\"hlo\"); "
-               "or convert it with xla-translate --stablehlo-to-hlo-text");
-  }
+  if (lexer.AtEnd()) lexer.Fail(0, "the input is empty: expected an HloModule");
   HLOKIT_RETURN_IF_ERROR(lexer.status());
 
   std::unique_ptr<Module> module = ReadHeader(lexer, options.file);
   context.module = module.get();
-  if (module == nullptr || !ReadComputations(context)) return lexer.status();
-  if (!CheckEntryLayout(lexer, *module)) return lexer.status();
+  if (module == nullptr || !ReadComputations(context) || !CheckEntryLayout(lexer, *module)) {
+    return ExplainFailure(lexer, text);
+  }
   HLOKIT_RETURN_IF_ERROR(VerifyInput(*module, options.warnings));
   if (options.warnings != nullptr) WarnOfElidedConstants(*module, *options.warnings);
   return module;

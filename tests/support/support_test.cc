@@ -9,6 +9,7 @@
 
 #include "catch2/catch_test_macros.hpp"
 #include "support/byte_size.h"
+#include "support/escape.h"
 #include "support/files.h"
 #include "support/host_memory.h"
 #include "support/parallel.h"
@@ -62,6 +63,13 @@ TEST_CASE("writing through a link keeps the link and the permissions") {
   REQUIRE(WriteFileAtomically(directory / "link", "new").ok());
   CHECK(ValueOf(ReadWholeFile(directory / "file")) == "new");
   CHECK(fs::status(directory / "file").permissions() == fs::perms::owner_all);
+}
+
+TEST_CASE("foreign text stays text in each kind of output") {
+  CHECK(Printable("a\x1b[2J\n\xff") == "a\uFFFD[2J\n\uFFFD");
+  CHECK(JsonString("\"\\é") == R"("\"\\é")");
+  CHECK(EscapeMarkup("<a b=\"&\">").find_first_of("<>\"") == std::string::npos);
+  CHECK(EscapeMarkdown("a\nb").find('\n') == std::string::npos);
 }
 
 TEST_CASE("each task runs once, and a single one on the caller's thread") {

@@ -156,7 +156,7 @@ TEST_CASE("a bad proto gets a place and a cause") {
     CAPTURE(status.message());
     CHECK(absl::StrContains(status.message(), error));
   }
-  CHECK(absl::IsNotFound(LoadModule("no/such.hlo").status()));
+  CHECK(absl::IsInvalidArgument(LoadModule("no/such.hlo").status()));
   CHECK_FALSE(InputFormatNamed("mlir").ok());
   CHECK_FALSE(LoadModuleFromBytes(kScheduled, "m.pbtxt", InputFormat::kText).ok());
 }

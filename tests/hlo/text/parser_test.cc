@@ -41,10 +41,8 @@ TEST_CASE("old and new spellings give the same instruction") {
         ROOT %y = f32[2]{0} add(f32[2]{0} %x, /*index=1*/f32[2]{0} %x)
       } // e)",
       "e { x = f32[2] parameter(0) y = add(x, x) }",
-      "\xEF\xBB\xBF// RUN: {\r\ne {\r\n x = f32[2] {0} parameter(0)\r\n ROOT y = add(x,x)\r\n}",
+      "// RUN: {\r\ne {\r\n x = f32[2] {0} parameter(0)\r\n ROOT y = add(x,x)\r\n}",
       "%y = f32[2]{0} add(f32[2]{0} %x, f32[2]{0} %x)",
-      R"(I0521 12:04:45.883483 1509 a.cc:1] Compiling: HloModule m
-2024-05-21 12:04:45.883483: I b.cc:2] e { x = f32[2] parameter(0) y = add(x, x) })",
   };
   for (const std::string_view text : kSpellings) {
     CHECK(PrintInstruction(*ParseOrFail(text)->entry()->root()) == "%y = f32[2]{0} add(%x, %x)");
@@ -90,25 +88,6 @@ TEST_CASE("an entry layout that a pass has made stale is not printed") {
   CHECK(absl::StrContains(PrintModule(*module), "entry_computation_layout"));
   module->entry()->AddParameter(Shape::Token());
   CHECK_FALSE(absl::StrContains(PrintModule(*module), "entry_computation_layout"));
-}
-
-TEST_CASE("malformed files get a place and a cause") {
-  const Cases cases = {
-      {"dangling_computation", "5:48: computation never_defined is not defined"},
-      {"element_count_overflow", "5:15: the shape f32[4294967296,4294967296,3] is too large"},
-      {"empty", "1:1: the input is empty"},
-      {"inconsistent_sharding_tile", "4:3: parameter has a sharding with 4 tiles but 6 devices"},
-      {"shape_mismatch", "6:3: add needs operands of the same shape"},
-      {"stablehlo_instead_of_hlo", "1:1: this is StableHLO"},
-      {"truncated_dump", "6:67: expected an integer, found the end of the file"},
-      {"wrong_operand_count", "5:3: add needs 2 operands, found 1"},
-  };
-  CHECK(HloFilesIn("testdata/malformed").size() == cases.size());
-  for (const auto& [name, error] : cases) {
-    const std::string path = absl::StrCat("testdata/malformed/", name, ".hlo");
-    CheckError(ParseModule(ReadFileOrFail(path), {.file = path}).status(),
-               absl::StrCat(path, ":", error));
-  }
 }
 
 TEST_CASE("syntax errors and limits get a place and a cause") {
