@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "absl/log/check.h"
-#include "hlo/eval/interpreter.h"
 #include "support/status_macros.h"
 #include "xla_passes/expand/expand.h"
 
@@ -14,18 +13,21 @@ namespace {
 
 class InterpretedModule : public LoadedExecutable {
  public:
-  explicit InterpretedModule(const Module& module) : module_(module.Clone()) {}
+  InterpretedModule(const Module& module, const InterpretOptions& options)
+      : module_(module.Clone()), options_(options) {}
 
   absl::StatusOr<std::vector<Literal>> Run(std::span<const Literal> arguments) const override {
-    absl::StatusOr<std::vector<Literal>> results = Interpret(*module_, arguments);
+    absl::StatusOr<std::vector<Literal>> results = Interpret(*module_, arguments, options_);
     if (!absl::IsUnimplemented(results.status())) return results;
     // A few ops, such as the batch norms, have no other definition than their expansion.
     const std::unique_ptr<Module> expanded = module_->Clone();
-    return ExpandOps(*expanded).value_or(false) ? Interpret(*expanded, arguments) : results;
+    return ExpandOps(*expanded).value_or(false) ? Interpret(*expanded, arguments, options_)
+                                                : results;
   }
 
  private:
   std::unique_ptr<Module> module_;
+  InterpretOptions options_;
 };
 
 }  // namespace
@@ -39,7 +41,11 @@ Device::Device(DeviceKind kind, GpuArch arch, std::shared_ptr<const Platform> pl
     : kind_(kind), arch_(arch), platform_(std::move(platform)) {}
 
 absl::StatusOr<Device> Device::Open(DeviceKind kind, const DeviceOptions& options) {
-  if (kind == DeviceKind::kInterpreter) return Device(kind, GpuArch(), nullptr);
+  if (kind == DeviceKind::kInterpreter) {
+    Device device(kind, GpuArch(), nullptr);
+    device.interpreter_ = options.interpreter;
+    return device;
+  }
   if (kind == DeviceKind::kHost) return Device(kind, GpuArch(), MakeHostPlatform(options.host));
   HLOKIT_ASSIGN_OR_RETURN(std::unique_ptr<CudaPlatform> cuda, OpenCudaPlatform(options.cuda));
   const GpuArch arch = cuda->arch();
@@ -52,7 +58,9 @@ absl::StatusOr<std::unique_ptr<LoadedExecutable>> Device::Load(const Module& mod
 
 absl::StatusOr<std::unique_ptr<LoadedExecutable>> Device::Load(const Module& module,
                                                                CompileOptions options) const {
-  if (kind_ == DeviceKind::kInterpreter) return std::make_unique<InterpretedModule>(module);
+  if (kind_ == DeviceKind::kInterpreter) {
+    return std::make_unique<InterpretedModule>(module, interpreter_);
+  }
   AskForCode(kind_, options);
   HLOKIT_ASSIGN_OR_RETURN(Compilation compilation, Compile(module.Clone(), options));
   return Load(std::move(compilation.executable));

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "emitters/compile/compile.h"
+#include "hlo/eval/interpreter.h"
 #include "hlo/ir/module.h"
 #include "runtime/cuda/cuda_platform.h"
 #include "runtime/host/host_platform.h"
@@ -22,6 +23,7 @@ std::string_view DeviceName(DeviceKind kind);
 struct DeviceOptions {
   HostOptions host;
   CudaOptions cuda;
+  InterpretOptions interpreter;
 };
 
 // Compile once, run many times:
@@ -57,6 +59,7 @@ class Device {
   GpuArch arch_;
   // Null for the interpreter.
   std::shared_ptr<const Platform> platform_;
+  InterpretOptions interpreter_;
 };
 
 // Asks for the one form of the kernels that `kind` runs.

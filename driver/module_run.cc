@@ -164,6 +164,10 @@ absl::StatusOr<std::vector<Literal>> ModuleRun::RunTest(std::span<const Literal>
   if (devices_.traffic != nullptr) devices_.traffic->Take();
   absl::StatusOr<std::vector<Literal>> results = test_->Run(arguments);
   Lap("run");
+  if (flags_.input_dir.empty() && absl::StrContains(results.status().message(), "(max_loop_")) {
+    return WithAdvice(results.status(),
+                      "Made-up inputs may never end it; --input_dir gives real ones.");
+  }
   if (results.ok() && devices_.traffic != nullptr && !report_.traffic) {
     report_.traffic = devices_.traffic->Take();
     PrintResult(FormatTraffic(*report_.traffic));

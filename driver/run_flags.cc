@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "driver/console.h"
+#include "driver/limit_flags.h"
 
 namespace hlokit {
 namespace {
@@ -47,6 +48,14 @@ void AddRunningFlags(FlagSet& set, RunFlags& flags) {
       "Writes a Chrome trace there: stages, passes, fusions, kernels, and launches on Host.",
       flags.trace);
   set.AddCount("iterations", "Runs and compares this many times. Default: 1.", 1, flags.iterations);
+  set.AddCount("max_loop_iterations",
+               "Stops a while loop after this many. Default: 10000000, or a tenth of that in the "
+               "interpreter.",
+               1, flags.max_loop_iterations);
+  AddDurationFlag(set, "max_loop_time",
+                  "Stops a while loop of over 1000 iterations after this long. Default: 60, or "
+                  "never with --input_dir.",
+                  flags.max_loop_time);
   set.AddSwitch("run_test_hlo_passes", "False is the same as --xla_disable_all_hlo_passes.",
                 [&flags](bool on) { flags.common.compile.pipeline.optimize &= on; });
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/time/time.h"
 #include "driver/common_flags.h"
 #include "driver/device.h"
 #include "driver/flag_set.h"
@@ -21,6 +22,9 @@ struct RunFlags {
   bool count_traffic = false;
   int iterations = 1;
   std::string trace;
+  // 0 if the flag is not given.
+  int max_loop_iterations = 0;
+  absl::Duration max_loop_time;
 
   std::string input_dir;
   bool random_inputs = true;

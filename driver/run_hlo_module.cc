@@ -44,6 +44,20 @@ absl::Status CheckFlagsAgree(const RunFlags& flags, size_t files) {
   return status;
 }
 
+// Made-up inputs may keep a loop from ever converging. A reference runs only after a run that has
+// ended, so it gets all the time that it needs.
+void LimitLoops(const RunFlags& flags, bool is_reference, DeviceOptions& options) {
+  LoopLimit limit;
+  if (flags.input_dir.empty()) limit.time = absl::Seconds(60);
+  if (flags.max_loop_time > absl::ZeroDuration()) limit.time = flags.max_loop_time;
+  if (is_reference) limit.time = absl::InfiniteDuration();
+  if (flags.max_loop_iterations > 0) {
+    limit.iterations = options.interpreter.max_loop_iterations = flags.max_loop_iterations;
+  }
+  options.host.loop_limit = options.cuda.loop_limit = limit;
+  options.interpreter.max_loop_time = limit.time;
+}
+
 absl::StatusOr<Devices> OpenDevices(const RunFlags& flags) {
   Devices devices;
   if (flags.count_traffic) devices.traffic = std::make_unique<TrafficLog>();
@@ -51,6 +65,7 @@ absl::StatusOr<Devices> OpenDevices(const RunFlags& flags) {
                                  .check_memory = flags.check_memory,
                                  .traffic = devices.traffic.get(),
                                  .trace = flags.common.compile.trace}};
+  LimitLoops(flags, /*is_reference=*/false, options);
   devices.kind =
       flags.platform.value_or(flags.check_memory ? DeviceKind::kHost : DeviceKind::kCuda);
   if (flags.compile_only) {
@@ -67,6 +82,7 @@ absl::StatusOr<Devices> OpenDevices(const RunFlags& flags) {
   const bool only_interprets =
       devices.kind == DeviceKind::kInterpreter && flags.reference == DeviceKind::kInterpreter;
   options.host.traffic = nullptr;
+  LimitLoops(flags, /*is_reference=*/true, options);
   if (flags.reference && !only_interprets && devices.test.ok()) {
     HLOKIT_ASSIGN_OR_RETURN(devices.reference, Device::Open(*flags.reference, options));
   }

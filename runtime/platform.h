@@ -1,7 +1,6 @@
 #ifndef HLOKIT_RUNTIME_PLATFORM_H_
 #define HLOKIT_RUNTIME_PLATFORM_H_
 
-#include <cstdint>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -12,9 +11,6 @@
 #include "runtime/executable.h"
 
 namespace hlokit {
-
-// How often one while loop may repeat before the run is given up as endless.
-inline constexpr int64_t kDefaultMaxWhileIterations = 10'000'000;
 
 // An executable whose code and constants are on a device.
 class LoadedExecutable {

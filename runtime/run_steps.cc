@@ -13,8 +13,8 @@ namespace {
 
 class StepWalker {
  public:
-  StepWalker(const Executable& executable, Stream& stream, int64_t max_while_iterations)
-      : executable_(executable), stream_(stream), max_while_iterations_(max_while_iterations) {}
+  StepWalker(const Executable& executable, Stream& stream, LoopLimit loop_limit)
+      : executable_(executable), stream_(stream), loop_limit_(loop_limit) {}
 
   absl::Status Walk(std::span<const Step> steps) {
     for (const Step& step : steps) {
@@ -40,14 +40,14 @@ class StepWalker {
   }
 
   absl::Status Run(const WhileStep& loop) {
+    const Stopwatch stopwatch;
     for (int64_t iteration = 0;; ++iteration) {
       HLOKIT_RETURN_IF_ERROR(Walk(loop.condition));
       HLOKIT_ASSIGN_OR_RETURN(const uint32_t predicate, ReadScalar(loop.predicate));
       if (predicate == 0) return absl::OkStatus();
-      if (iteration >= max_while_iterations_) {
+      if (const auto objection = loop_limit_.Objection(iteration, stopwatch)) {
         return absl::ResourceExhaustedError(
-            absl::StrCat("a while loop of '", executable_.name, "' is still running after ",
-                         max_while_iterations_, " iterations, the limit (max_while_iterations)"));
+            absl::StrCat("a while loop of '", executable_.name, "' ", *objection));
       }
       HLOKIT_RETURN_IF_ERROR(Walk(loop.body));
     }
@@ -70,7 +70,7 @@ class StepWalker {
 
   const Executable& executable_;
   Stream& stream_;
-  int64_t max_while_iterations_;
+  LoopLimit loop_limit_;
 };
 
 absl::Status WriteArguments(const Executable& executable, std::span<const Literal> arguments,
@@ -115,10 +115,9 @@ absl::StatusOr<std::vector<Literal>> ReadResults(const Executable& executable, S
 
 absl::StatusOr<std::vector<Literal>> RunSteps(const Executable& executable,
                                               std::span<const Literal> arguments, Stream& stream,
-                                              int64_t max_while_iterations) {
+                                              LoopLimit loop_limit) {
   HLOKIT_RETURN_IF_ERROR(WriteArguments(executable, arguments, stream));
-  HLOKIT_RETURN_IF_ERROR(
-      StepWalker(executable, stream, max_while_iterations).Walk(executable.steps));
+  HLOKIT_RETURN_IF_ERROR(StepWalker(executable, stream, loop_limit).Walk(executable.steps));
   // A kernel's fault must be reported even if there is no result to read.
   HLOKIT_RETURN_IF_ERROR(stream.Wait());
   return ReadResults(executable, stream);

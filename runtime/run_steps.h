@@ -1,7 +1,6 @@
 #ifndef HLOKIT_RUNTIME_RUN_STEPS_H_
 #define HLOKIT_RUNTIME_RUN_STEPS_H_
 
-#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -9,6 +8,7 @@
 #include "hlo/ir/literal.h"
 #include "runtime/executable.h"
 #include "runtime/stream.h"
+#include "support/loop_limit.h"
 
 namespace hlokit {
 
@@ -17,10 +17,10 @@ namespace hlokit {
 //
 // Needs: `executable` is verified.
 // Fails with InvalidArgument if the arguments do not match the parameters, and with
-// ResourceExhausted if a while loop wants more than `max_while_iterations` in one go.
+// ResourceExhausted if a while loop passes `loop_limit`.
 absl::StatusOr<std::vector<Literal>> RunSteps(const Executable& executable,
                                               std::span<const Literal> arguments, Stream& stream,
-                                              int64_t max_while_iterations);
+                                              LoopLimit loop_limit);
 
 }  // namespace hlokit
 

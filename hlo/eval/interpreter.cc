@@ -25,6 +25,7 @@
 #include "hlo/ir/module.h"
 #include "hlo/ir/op.h"
 #include "hlo/ir/shape.h"
+#include "support/loop_limit.h"
 #include "support/status_macros.h"
 
 namespace hlokit {
@@ -124,6 +125,7 @@ struct Activation {
   // While a loop's condition runs: what the body or the loop's users get next.
   std::optional<Value> loop_state;
   int64_t iterations = 0;
+  Stopwatch since_start;
 };
 
 // An index that names no branch takes the last one.
@@ -139,14 +141,15 @@ std::vector<Value> OneArgument(Value value) {
   return arguments;
 }
 
-Activation TestLoop(const Instruction& loop, Value state, int64_t iterations) {
+Activation TestLoop(const Instruction& loop, Value state, int64_t iterations,
+                    Stopwatch since_start) {
   Frame condition(*loop.callee(Attr::kCondition), OneArgument(state));
-  return {&loop, std::move(condition), std::move(state), iterations};
+  return {&loop, std::move(condition), std::move(state), iterations, since_start};
 }
 
 // Needs: IsControlFlow(caller.op()).
 Activation Enter(const Instruction& caller, std::vector<Value> operands) {
-  if (caller.op() == Op::kWhile) return TestLoop(caller, std::move(operands[0]), 0);
+  if (caller.op() == Op::kWhile) return TestLoop(caller, std::move(operands[0]), 0, {});
   const auto callees = caller.callees();
   if (caller.op() != Op::kConditional) return {&caller, Frame(*callees[0], std::move(operands))};
   const size_t branch = ChosenBranch(*operands[0][0], callees.size());
@@ -202,16 +205,16 @@ class Machine final : public Context {
     const Instruction* loop = activation.caller;
     if (loop == nullptr || loop->op() != Op::kWhile) return result;
     if (!activation.loop_state) {
-      activation = TestLoop(*loop, std::move(result), activation.iterations + 1);
+      activation =
+          TestLoop(*loop, std::move(result), activation.iterations + 1, activation.since_start);
       return std::nullopt;
     }
     Value state = *std::exchange(activation.loop_state, std::nullopt);
     if (result[0]->GetInteger(0) == 0) return state;
-    if (activation.iterations >= options_.max_loop_iterations) {
-      return loop->Error(
-          absl::StatusCode::kResourceExhausted,
-          absl::StrCat("the loop ", loop->name(), " has not ended after ", activation.iterations,
-                       " iterations, the interpreter's limit"));
+    const LoopLimit limit = {options_.max_loop_iterations, options_.max_loop_time};
+    if (const auto objection = limit.Objection(activation.iterations, activation.since_start)) {
+      return loop->Error(absl::StatusCode::kResourceExhausted,
+                         absl::StrCat("the loop ", loop->name(), " ", *objection));
     }
     activation.frame = Frame(*loop->callee(Attr::kBody), OneArgument(std::move(state)));
     return std::nullopt;

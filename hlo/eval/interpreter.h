@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/module.h"
@@ -15,6 +16,8 @@ namespace hlokit {
 struct InterpretOptions {
   // One execution of a while loop that would run its body more often is an error.
   int64_t max_loop_iterations = 1'000'000;
+  // So is one that is still going after this long; see LoopLimit.
+  absl::Duration max_loop_time = absl::InfiniteDuration();
 };
 
 // The reference that compiled code is compared with: one instruction at a time, one rounding an

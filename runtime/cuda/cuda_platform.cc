@@ -153,11 +153,11 @@ class CudaStream final : public Stream {
 class CudaExecutable final : public LoadedExecutable {
  public:
   CudaExecutable(std::shared_ptr<const CudaContext> context, Executable executable, MemoryMap map,
-                 int64_t max_while_iterations)
+                 LoopLimit loop_limit)
       : context_(std::move(context)),
         executable_(std::move(executable)),
         map_(std::move(map)),
-        max_while_iterations_(max_while_iterations),
+        loop_limit_(loop_limit),
         pinned_pool_(map_.host_bytes()) {}
 
   // If the context cannot be entered, the handles are still given back, on the chance that it
@@ -185,8 +185,7 @@ class CudaExecutable final : public LoadedExecutable {
       HLOKIT_ASSIGN_OR_RETURN(CudaHandle<CUstream> handle, context_->CreateStream());
       CudaStream stream(*context_, executable_, map_, program_, workspace.get(), pinned,
                         std::move(handle));
-      HLOKIT_ASSIGN_OR_RETURN(results,
-                              RunSteps(executable_, arguments, stream, max_while_iterations_));
+      HLOKIT_ASSIGN_OR_RETURN(results, RunSteps(executable_, arguments, stream, loop_limit_));
       return absl::OkStatus();
     };
     HLOKIT_RETURN_IF_ERROR(context_->Enter([&] { return pinned_pool_.Lend(*context_, run); }));
@@ -230,15 +229,15 @@ class CudaExecutable final : public LoadedExecutable {
   std::shared_ptr<const CudaContext> context_;
   Executable executable_;
   MemoryMap map_;
-  int64_t max_while_iterations_;
+  LoopLimit loop_limit_;
   DeviceProgram program_;
   mutable PinnedPool pinned_pool_;
 };
 
 class DriverPlatform final : public CudaPlatform {
  public:
-  DriverPlatform(std::shared_ptr<const CudaContext> context, int64_t max_while_iterations)
-      : context_(std::move(context)), max_while_iterations_(max_while_iterations) {}
+  DriverPlatform(std::shared_ptr<const CudaContext> context, LoopLimit loop_limit)
+      : context_(std::move(context)), loop_limit_(loop_limit) {}
 
   std::string_view name() const override { return "CUDA"; }
   GpuArch arch() const override { return context_->arch(); }
@@ -252,14 +251,14 @@ class DriverPlatform final : public CudaPlatform {
     }
     HLOKIT_ASSIGN_OR_RETURN(MemoryMap map, MemoryMap::Create(executable.allocations));
     auto loaded = std::make_unique<CudaExecutable>(context_, std::move(executable), std::move(map),
-                                                   max_while_iterations_);
+                                                   loop_limit_);
     HLOKIT_RETURN_IF_ERROR(loaded->Upload());
     return loaded;
   }
 
  private:
   std::shared_ptr<const CudaContext> context_;
-  int64_t max_while_iterations_;
+  LoopLimit loop_limit_;
 };
 
 }  // namespace
@@ -267,7 +266,7 @@ class DriverPlatform final : public CudaPlatform {
 absl::StatusOr<std::unique_ptr<CudaPlatform>> OpenCudaPlatform(const CudaOptions& options) {
   auto context = CudaContext::Open(options.driver_library, options.device);
   if (context.ok()) {
-    return std::make_unique<DriverPlatform>(*std::move(context), options.max_while_iterations);
+    return std::make_unique<DriverPlatform>(*std::move(context), options.loop_limit);
   }
   if (absl::IsResourceExhausted(context.status())) return context.status();
   return absl::UnavailableError(

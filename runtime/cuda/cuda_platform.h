@@ -1,13 +1,13 @@
 #ifndef HLOKIT_RUNTIME_CUDA_CUDA_PLATFORM_H_
 #define HLOKIT_RUNTIME_CUDA_CUDA_PLATFORM_H_
 
-#include <cstdint>
 #include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "runtime/executable.h"
 #include "runtime/platform.h"
+#include "support/loop_limit.h"
 
 namespace hlokit {
 
@@ -15,7 +15,7 @@ struct CudaOptions {
   // A name or path, as dlopen takes it.
   std::string driver_library = "libcuda.so.1";
   int device = 0;
-  int64_t max_while_iterations = kDefaultMaxWhileIterations;
+  LoopLimit loop_limit;
 };
 
 // Runs kernels on a GPU, in its primary context. Each call makes that context current and restores

@@ -122,7 +122,7 @@ class HostExecutable final : public LoadedExecutable {
     if (program_.options.check_memory) std::memset(workspace.get(), kJunkByte, bytes);
     HostStream stream(program_, workspace.get());
     const auto run = [&](Stream& on) {
-      return RunSteps(program_.executable, arguments, on, program_.options.max_while_iterations);
+      return RunSteps(program_.executable, arguments, on, program_.options.loop_limit);
     };
     if (program_.options.high_water == nullptr) return run(stream);
     MeteredStream metered(program_.executable, stream);

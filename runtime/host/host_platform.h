@@ -1,12 +1,12 @@
 #ifndef HLOKIT_RUNTIME_HOST_HOST_PLATFORM_H_
 #define HLOKIT_RUNTIME_HOST_HOST_PLATFORM_H_
 
-#include <cstdint>
 #include <memory>
 
 #include "runtime/high_water.h"
 #include "runtime/host/traffic.h"
 #include "runtime/platform.h"
+#include "support/loop_limit.h"
 #include "support/trace.h"
 
 namespace hlokit {
@@ -17,7 +17,7 @@ struct HostOptions {
   // Checks every access of every kernel (see memory_checker.h). Blocks then run one after another,
   // so that the same fault is reported each time.
   bool check_memory = false;
-  int64_t max_while_iterations = kDefaultMaxWhileIterations;
+  LoopLimit loop_limit;
   // Unless null, these must outlive all runs. The first gets each launch's traffic, and implies
   // `check_memory`; the second gets an event for each launch.
   TrafficLog* traffic = nullptr;

@@ -28,11 +28,9 @@ constexpr int kMaxIterations = 1000;
 
 std::unique_ptr<Platform> Open(const std::string& name) {
   if (name != "CUDA") {
-    return MakeHostPlatform(
-        {.check_memory = name == "checked", .max_while_iterations = kMaxIterations});
+    return MakeHostPlatform({.check_memory = name == "checked", .loop_limit = {kMaxIterations}});
   }
-  return OpenCudaPlatform(
-             {.driver_library = FakeDriver::path(), .max_while_iterations = kMaxIterations})
+  return OpenCudaPlatform({.driver_library = FakeDriver::path(), .loop_limit = {kMaxIterations}})
       .value();
 }
 
@@ -56,7 +54,7 @@ TEST_CASE("loops, conditionals, copies and constants") {
   for (const int last : {2, 3, -1}) CHECK(Count(*program, 3, last) == 0);
   CHECK(Count(*program, kMaxIterations, 0) == 7 * kMaxIterations);
   CheckFailure(program->Run({{Int(kMaxIterations + 1), Int(0)}}).status(), kResourceExhausted,
-               "still running after 1000 iterations");
+               "has not ended after 1000 iterations");
 }
 
 TEST_CASE("a true pred selects the first branch") {

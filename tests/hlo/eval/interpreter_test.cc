@@ -59,7 +59,7 @@ TEST_CASE("a loop may reach the iteration limit but not pass it") {
   CHECK(Run(kSquares, {.max_loop_iterations = 4}) == Run(kSquares));
   CHECK(Run(kSquares, {.max_loop_iterations = 3}) ==
         "RESOURCE_EXHAUSTED: test.hlo:23:3: the loop loop has not ended after 3 iterations, the "
-        "interpreter's limit");
+        "limit (max_loop_iterations)");
 }
 
 TEST_CASE("a conditional takes its last branch for an index out of range") {
