@@ -1,8 +1,10 @@
 """Tests whose commands and expectations are comments in an HLO file."""
 
 _TOOLS = [
+    "//tools:compile_time_gate",
     "//tools:hlo-opt",
     "//tools:hlo_doctor",
+    "//tools:hlo_reduce",
     "//tools:run_hlo_module",
     "@hlokit_env//:bin/FileCheck",
     "@hlokit_env//:bin/ptxas",
