@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <system_error>
 
@@ -21,14 +22,19 @@ namespace {
 constexpr int kFormatVersion = 1;
 constexpr size_t kDigestLength = size_t{2} * LLVM_BLAKE3_OUT_LEN;
 
-// Stops at the first that is malformed, which the digest then shows.
-void AppendFields(std::string_view text, std::vector<std::string>& fields) {
-  for (size_t length = 0, colon = text.find(':'); colon != std::string_view::npos;
-       colon = text.find(':')) {
-    if (!absl::SimpleAtoi(text.substr(0, colon), &length)) return;
-    text.remove_prefix(colon + 1);
-    text.remove_prefix(fields.emplace_back(text.substr(0, length)).size());
+std::optional<std::vector<std::string>> ParseFields(std::string_view text) {
+  std::vector<std::string> fields;
+  while (!text.empty()) {
+    const size_t colon = text.find(':');
+    size_t length = 0;
+    if (colon == std::string_view::npos || !absl::SimpleAtoi(text.substr(0, colon), &length) ||
+        length >= text.size() - colon) {
+      return std::nullopt;
+    }
+    fields.emplace_back(text.substr(colon + 1, length));
+    text.remove_prefix(colon + 1 + length);
   }
+  return fields;
 }
 
 }  // namespace
@@ -51,22 +57,18 @@ std::optional<std::vector<std::string>> DigestStore::Find(const std::string& key
     return std::nullopt;
   }
   const std::string contents = ReadWholeFile(path).value_or("");
-  std::vector<std::string> fields = {key};
-  AppendFields(std::string_view(contents).substr(std::min(kDigestLength, contents.size())), fields);
-  if (!contents.starts_with(DigestOf(fields))) return std::nullopt;
+  const std::string body = contents.substr(std::min(kDigestLength, contents.size()));
+  if (!contents.starts_with(DigestOf(std::array{key, body}))) return std::nullopt;
   utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
-  fields.erase(fields.begin());
-  return fields;
+  return ParseFields(body);
 }
 
-absl::Status DigestStore::Put(const std::string& key, std::vector<std::string> fields) const {
-  fields.insert(fields.begin(), key);
-  std::string contents = DigestOf(fields);
-  for (const std::string& field : std::span(fields).subspan(1)) {
-    absl::StrAppend(&contents, field.size(), ":", field);
-  }
+absl::Status DigestStore::Put(const std::string& key, std::span<const std::string> fields) const {
+  std::string body;
+  for (const std::string& field : fields) absl::StrAppend(&body, field.size(), ":", field);
   HLOKIT_RETURN_IF_ERROR(MakeDirectory(folder_));
-  return WriteFileAtomically(absl::StrCat(folder_, "/", key), contents);
+  return WriteFileAtomically(absl::StrCat(folder_, "/", key),
+                             DigestOf(std::array{key, body}) + body);
 }
 
 }  // namespace hlokit

@@ -16,7 +16,7 @@ std::string DigestOf(std::span<const std::string> fields);
 
 // A directory that maps digests to lists of strings, one file each:
 //
-//   directory/v1/KEY = DigestOf(KEY, fields...), then each field as `length:bytes`
+//   directory/v1/KEY = DigestOf(KEY, body), then the body: each field as `length:bytes`
 //
 // Any number of threads and processes may use it at once, without locks: a file appears by being
 // renamed. One that is cut short, altered or misnamed fails its digest, and counts as absent.
@@ -26,7 +26,7 @@ class DigestStore {
 
   // A hit renews the file's modification time, so that old files are the unused ones.
   std::optional<std::vector<std::string>> Find(const std::string& key) const;
-  absl::Status Put(const std::string& key, std::vector<std::string> fields) const;
+  absl::Status Put(const std::string& key, std::span<const std::string> fields) const;
 
  private:
   std::string folder_;

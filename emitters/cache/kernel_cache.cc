@@ -45,7 +45,7 @@ absl::Status Keep(const DigestStore& store, const std::string& key, CompiledKern
   }
   std::vector<std::string> fields;
   for (const std::string* form : FormsOf(compiled)) fields.push_back(*form);
-  return store.Put(key, std::move(fields));
+  return store.Put(key, fields);
 }
 
 }  // namespace
