@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "xla_passes/planner/demands.h"
+#include "xla_passes/planner/seams.h"
 
 namespace hlokit {
 namespace {
@@ -86,7 +87,9 @@ class Inliner {
   }
 
   std::optional<Decisions> Run() && {
+    const std::vector<bool> seams = ChooseSeams(graph_);
     for (const Instruction* producer : std::views::reverse(graph_.producers())) {
+      if (is_bounded() && seams[producer->index()]) first_open_stage_ = decisions_.stage_count;
       if (IsWholeArrayOp(*producer)) {
         VisitWholeArrayOp(*producer);
       } else {
@@ -123,7 +126,7 @@ class Inliner {
     const bool has_users = !demands.empty();
     if (graph_.HasResult(producer)) {
       // Store a result where it is computed anyway. Later kernels may as well load it.
-      decision.stage = has_users ? demands.back().stage : 0;
+      decision.stage = has_users ? demands.back().stage : first_open_stage_;
       if (has_users && demands.front().stage < decision.stage) decision.fate = Fate::kCut;
       demands = WithStores(producer, decision.stage, std::move(demands));
     }
@@ -155,7 +158,7 @@ class Inliner {
   // that is a copy of a parameter, and the next updates it.
   void VisitWholeArrayOp(const Instruction& op) {
     tracker_.Take(op);
-    const int stage = reach_[op.index()] + 1;
+    const int stage = std::max(reach_[op.index()] + 1, first_open_stage_);
     decisions_.of[op.index()] = {.fate = Fate::kCut, .stage = stage, .computed_in = stage};
     if (stage > 0) {
       Explain(Alone(op), 0, {.fate = Fate::kCut, .reason = "it is computed as a whole"});
@@ -205,11 +208,15 @@ class Inliner {
     if (spending_.mode == Mode::kNothing) return cut("nothing else fits");
     if (graph_.IsTrivial(root)) return {.reason = "only moves a leaf"};
     if (HasUnwieldyIndex(demands)) return cut("index too complex");
-    if (!decides || demands.empty()) return {};
-    if (!is_bounded()) {
+    if (demands.empty()) return {};
+    if (decides && !is_bounded()) {
       return {root.shape().is_array() ? Fate::kCall : Fate::kInline, 0, "by policy"};
     }
-    return JudgeByBudget(subgraph, BillsByStage(demands));
+    const Verdict verdict = decides ? JudgeByBudget(subgraph, BillsByStage(demands)) : Verdict();
+    const bool all_load =
+        verdict.fate == Fate::kCut && verdict.last_loading_stage + 1 >= first_open_stage_;
+    if (demands.front().stage >= first_open_stage_ || all_load) return verdict;
+    return {Fate::kCut, first_open_stage_ - 1, "the kernel would be too long"};
   }
 
   // The stages that need the subgraph share what it earns. Those up to the last that cannot pay
@@ -309,6 +316,8 @@ class Inliner {
   std::vector<int> reach_;
   // By subgraph: how many copies its last verdict covers.
   std::vector<size_t> instances_;
+  // The stages below it lie past a seam, and compute nothing more.
+  int first_open_stage_ = 0;
   Decisions decisions_;
 };
 

@@ -66,6 +66,35 @@ TEST_CASE("A subgraph is inlined while the code budget lasts, and then called") 
   CHECK(many.cost.code < 500);
 }
 
+TEST_CASE("A very long fusion goes on in another kernel, with nothing computed twice") {
+  const auto chain = [](int length) {
+    return StrCat("body {\n x0 = s32[8] parameter(0)\n y = s32[8] not(x0)\n",
+                  Repeat(length, "x$1 = s32[8] xor(x$0, y)"), "}");
+  };
+  CHECK(PlanOrFail(chain(19'000)).kernels.size() == 1);
+  const FusionPlan plan = PlanOrFail(chain(45'000));
+  CHECK(plan.kernels.size() == 10);
+  CHECK(Subjects(plan, "cut").size() == 10);
+  CHECK(plan.cost.work == 8 * 45'001);
+}
+
+TEST_CASE("More results than a kernel can be passed take several") {
+  constexpr int kResults = kMaxKernelArguments + 5;
+  const FusionPlan plan = PlanOrFail(StrCat("body {\n x0 = s32[8] parameter(0)\n",
+                                            Repeat(kResults, "x$1 = s32[8] not(x$0)"),
+                                            "ROOT all = (s32[8]", Repeat(kResults, ", s32[8]"),
+                                            ") tuple(x0", Repeat(kResults, ", x$1"), ") }"));
+  CHECK(plan.kernels.size() == 14);
+}
+
+TEST_CASE("No seam stores what is far larger than the operands and results") {
+  const FusionPlan plan = PlanOrFail(StrCat(
+      "body {\n p = s32[4096] parameter(0)\n x0 = s32[4096,4096] broadcast(p), dimensions={0}\n",
+      Repeat(21'000, "x$1 = s32[4096,4096] not(x$0)"),
+      "ROOT corner = s32[1,1] slice(x21000), slice={[0:1], [0:1]} }"));
+  CHECK(plan.kernels.size() == 1);
+}
+
 TEST_CASE("A subgraph that needs many arrays is cut, since each call would pass them all") {
   const FusionPlan plan = PlanOrFail(StrCat(
       "body {\n x0 = f32[100000] parameter(0)\n sum0 = f32[8] parameter(101)\n",
@@ -153,8 +182,8 @@ TEST_CASE("Code is linear on graphs that are 100,000 deep") {
     CAPTURE(step);
     CHECK(code(2000, step) <= 11 * code(200, step));
   }
-  // One node for each instruction; then the variable, the load and the store.
-  CHECK(code(100000, "x$1 = s32[6,35] add(x$0, x$0)") == 100003);
+  // One node for each instruction; then the variable, the load and the store of each of 21 kernels.
+  CHECK(code(100000, "x$1 = s32[6,35] add(x$0, x$0)") == 100000 + 21 * 3);
 }
 
 TEST_CASE("A plan exists for any fusion, however tight the budgets") {
