@@ -13,6 +13,7 @@ namespace {
 // The schedulers of LLVM and ptxas are superlinear in the length of a basic block, and gain nothing
 // from seeing further than this.
 constexpr int kMaxBlockLength = 640;
+constexpr int64_t kMaxShortTrips = 8;
 
 // Clamps an integer of any type to [low, high], where low is -1 or more.
 Value ClampToIndex(Value x, int64_t low, int64_t high, ElementType index_type) {
@@ -214,12 +215,27 @@ class BodyEmitter {
       iteration(first, state);
       return state;
     }
-    if (!loop.cooperative || loop.iterations % stride != 0) {
-      return For(first, frame_.Index(loop.iterations), stride, state, iteration);
+    const Value limit = frame_.Index(loop.iterations);
+    const bool is_even = loop.iterations % stride == 0;
+    if (!loop.cooperative || !(is_even || MayOverrun(loop))) {
+      return For(first, limit, stride, state, iteration);
     }
     // All threads make equally many trips, which ptxas should get to see.
-    return For(frame_.Index(0), frame_.Index(loop.iterations), stride, state,
-               [&](Value i, Values& current) { iteration(i + first, current); });
+    return For(frame_.Index(0), limit, stride, state, [&](Value i, Values& current) {
+      const Value counter = i + first;
+      if (is_even) return iteration(counter, current);
+      const Values before = current;
+      iteration(Min(counter, frame_.Index(loop.iterations - 1)), current);
+      current = SelectEach(counter < limit, current, before);
+    });
+  }
+
+  // Whether threads that have run out of iterations may repeat the last and discard it, so that a
+  // short loop can be unrolled whole.
+  bool MayOverrun(const Loop& loop) const {
+    const auto is_store = [&](NodeId id) { return body_.nodes[id].kind == NodeKind::kStore; };
+    return loop.iterations <= kMaxShortTrips * inputs_.team->size &&
+           std::ranges::none_of(body_.regions[loop.region].nodes, is_store);
   }
 
   Values EmitLoop(int number) {

@@ -1,4 +1,5 @@
 #include <optional>
+#include <vector>
 
 #include "emitters/kernels/part_emitters.h"
 #include "emitters/scalar/convert.h"
@@ -10,23 +11,28 @@ namespace {
 
 using Mode = ScatterSchedule::Mode;
 
-// One element for each target, and where it goes.
+// The elements that a thread has for each target, and where the first of them goes.
 struct Update {
   Value is_inside;
   Values offsets;
-  Values elements;
+  // By lane, then by target.
+  std::vector<Values> elements;
 
+  // In the order of a body's results.
   Values Joined() const {
     Values all = {is_inside};
-    for (size_t i = 0; i < offsets.size(); ++i) all.insert(all.end(), {offsets[i], elements[i]});
+    for (size_t i = 0; i < offsets.size(); ++i) {
+      all.push_back(offsets[i]);
+      for (const Values& lane : elements) all.push_back(lane[i]);
+    }
     return all;
   }
 
-  static Update From(const Values& all) {
-    Update update = {.is_inside = all[0]};
-    for (size_t i = 1; i < all.size(); i += 2) {
-      update.offsets.push_back(all[i]);
-      update.elements.push_back(all[i + 1]);
+  static Update From(const Values& all, int lanes) {
+    Update update = {.is_inside = all[0], .elements = std::vector<Values>(lanes)};
+    for (size_t i = 1; i < all.size();) {
+      update.offsets.push_back(all[i++]);
+      for (Values& lane : update.elements) lane.push_back(all[i++]);
     }
     return update;
   }
@@ -41,72 +47,84 @@ class ScatterEmitter {
         schedule_(schedule),
         combiner_(*schedule.combiner) {}
 
-  // Element `number` of all the windows together.
+  // Group `number` of all the windows together.
   void EmitOne(Value number) const {
     const Value window = Quotient(number, schedule_.window);
     Apply(Compute(window, Remainder(number, schedule_.window)));
   }
 
-  // One element of a run of windows. Sorted indices that repeat are neighbours, so they can be
+  // One group of a run of windows. Sorted indices that repeat are neighbours, so they can be
   // combined in registers. If the indices are not sorted after all, the result is still right.
   void EmitRun(Value number) const {
-    const Value element = Remainder(number, schedule_.window);
+    const Value group = Remainder(number, schedule_.window);
     const Value first = Quotient(number, schedule_.window) * schedule_.run;
     const Value limit = Min(first + schedule_.run, frame_.Index(schedule_.updates));
-    Update nothing = {.is_inside = builder_.Zero(ElementType::kPred)};
+    Values nothing = {builder_.Zero(ElementType::kPred)};
     for (size_t i = 0; i < schedule_.targets.size(); ++i) {
-      nothing.offsets.push_back(frame_.Index(0));
-      nothing.elements.push_back(builder_.Zero(Target(i).type()));
+      nothing.push_back(frame_.Index(0));
+      nothing.insert(nothing.end(), schedule_.lanes, builder_.Zero(Target(i).type()));
     }
-    Apply(Update::From(For(first, limit, 1, nothing.Joined(), [&](Value window, Values& state) {
-      Update held = Update::From(state);
-      Update next = Compute(window, element);
-      const Value joins = held.is_inside & next.is_inside & Equal(held.offsets[0], next.offsets[0]);
-      const Values combined = EmitCombiner(combiner_, held.elements, next.elements);
-      for (size_t i = 0; i < combined.size(); ++i) {
-        next.elements[i] = Select(joins, combined[i], next.elements[i]);
-      }
-      held.is_inside = held.is_inside & ~joins;
-      Apply(held);
-      state = next.Joined();
-    })));
+    const Values last = For(first, limit, 1, nothing, [&](Value window, Values& state) {
+      state = Absorb(Update::From(state, schedule_.lanes), Compute(window, group)).Joined();
+    });
+    Apply(Update::From(last, schedule_.lanes));
   }
 
  private:
   const GlobalArray& Target(size_t i) const { return frame_.arrays[schedule_.targets[i]]; }
 
-  Update Compute(Value window, Value element) const {
-    Update update = Update::From(EmitBody(frame_, body_, {.variables = {window, element}}));
-    for (size_t i = 0; i < update.elements.size(); ++i) {
-      update.elements[i] = Convert(update.elements[i], Target(i).type());
+  Update Compute(Value window, Value group) const {
+    Update update =
+        Update::From(EmitBody(frame_, body_, {.variables = {window, group}}), schedule_.lanes);
+    for (Values& lane : update.elements) {
+      for (size_t i = 0; i < lane.size(); ++i) lane[i] = Convert(lane[i], Target(i).type());
     }
     return update;
+  }
+
+  // Combines `held` into `next` if both go to one place, and applies it otherwise.
+  Update Absorb(Update held, Update next) const {
+    const Value joins = held.is_inside & next.is_inside & Equal(held.offsets[0], next.offsets[0]);
+    for (int lane = 0; lane < schedule_.lanes; ++lane) {
+      Values& own = next.elements[lane];
+      const Values combined = EmitCombiner(combiner_, held.elements[lane], own);
+      for (size_t i = 0; i < own.size(); ++i) own[i] = Select(joins, combined[i], own[i]);
+    }
+    held.is_inside = held.is_inside & ~joins;
+    Apply(held);
+    return next;
   }
 
   void Apply(const Update& update) const {
     builder_.If(update.is_inside, [&] {
       const bool is_alone = schedule_.mode == Mode::kUnique || schedule_.mode == Mode::kSerial;
       if (is_alone) return ApplyAlone(update);
-      for (size_t i = 0; i < update.offsets.size(); ++i) {
-        ApplyAtomically(static_cast<int>(i), update.offsets[i], update.elements[i]);
+      for (int i = 0; i < std::ssize(update.offsets); ++i) {
+        for (int lane = 0; lane < schedule_.lanes; ++lane) {
+          ApplyAtomically(i, update.offsets[i], lane, update.elements[lane][i]);
+        }
       }
     });
   }
 
   void ApplyAlone(const Update& update) const {
-    Values old;
-    for (size_t i = 0; i < update.offsets.size(); ++i) {
-      old.push_back(Target(i).Load(update.offsets[i], 0, 1)[0]);
+    std::vector<Values> vectors(update.offsets.size());
+    for (size_t i = 0; i < vectors.size(); ++i) {
+      vectors[i] = Target(i).Load(update.offsets[i], 0, schedule_.lanes);
     }
-    const Values combined = EmitCombiner(combiner_, old, update.elements);
-    for (size_t i = 0; i < combined.size(); ++i) {
-      Target(i).Store(update.offsets[i], 0, {&combined[i], 1});
+    for (int lane = 0; lane < schedule_.lanes; ++lane) {
+      Values old;
+      for (const Values& vector : vectors) old.push_back(vector[lane]);
+      const Values combined = EmitCombiner(combiner_, old, update.elements[lane]);
+      for (size_t i = 0; i < vectors.size(); ++i) vectors[i][lane] = combined[i];
     }
+    for (size_t i = 0; i < vectors.size(); ++i) Target(i).Store(update.offsets[i], 0, vectors[i]);
   }
 
   // With several targets, each has a simple op.
-  void ApplyAtomically(int i, Value offset, Value element) const {
+  void ApplyAtomically(int i, Value first_offset, int lane, Value element) const {
     const GlobalArray& target = Target(i);
+    const Value offset = lane == 0 ? first_offset : first_offset + lane;
     const std::optional<Op> op = SimpleOp(combiner_, i);
     if (op && target.TryAtomic(*op, offset, element)) return;
     if (Overwrites(combiner_, i)) return target.StoreAtomically(offset, element);

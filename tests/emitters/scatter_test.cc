@@ -94,6 +94,24 @@ TEST_CASE("Sorted indices are combined in runs") {
   CHECK_THAT(PlanText(CheckKernels(scatter.Text())), ContainsSubstring("sorted scatter"));
 }
 
+TEST_CASE("Many updates are loaded as vectors, where those go to neighbouring places") {
+  const auto [rows, flags] = GENERATE(table<int, std::string>(
+      {{20, ""}, {20, ", indices_are_sorted=true"}, {2100, ", unique_indices=true"}}));
+  const auto [type, layout, window, lanes] = GENERATE(table<std::string, std::string, int, int>({
+      {"s32", "{1,0}", 64, 4},
+      {"s8", "{1,0}", 66, 2},
+      {"s32", "{0,1}", 64, 1},
+  }));
+  const Scatter scatter = {.type = type,
+                           .layout = layout,
+                           .rows = rows,
+                           .updates = 2050,
+                           .window = window,
+                           .flags = flags};
+  CHECK_THAT(PlanText(CheckKernels(scatter.Text())),
+             ContainsSubstring(Substitute("windows of $0x$1,", window / lanes, lanes)));
+}
+
 TEST_CASE("A variadic scatter updates all its arrays, together where the combiner ties them") {
   const auto [results, mode] =
       GENERATE(table<std::string, std::string>({{"sum, top", "atomic"}, {"top, sum", "serial"}}));

@@ -1,7 +1,11 @@
+#include <algorithm>
+#include <array>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_all.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "tests/emitters/kernel_check.h"
 
@@ -34,6 +38,31 @@ TEST_CASE("Tiles hold every width, narrow ones a word at a time") {
     ROOT t = $0[132,3,$1] transpose(x), dimensions={2,1,0}
   })",
                                         type, rows))));
+}
+
+TEST_CASE("Packed elements are tiled where threads can store whole bytes") {
+  const auto [type, bits] = GENERATE(table<std::string, int>({{"s4", 4}, {"u2", 2}}));
+  const int rows = GENERATE(33, 34, 68);
+  CHECK(IsTiled(CheckKernels(Substitute(R"(body {
+    x = $0[$2,40]{1,0:E($1)} parameter(0)
+    ROOT t = $0[40,$2]{1,0:E($1)} transpose(x), dimensions={1,0}
+  })",
+                                        type, bits, rows))) == (rows * bits % 8 == 0));
+}
+
+TEST_CASE("Every order of four short dimensions is right, and tiled if the minor one moves") {
+  const std::string type = GENERATE("s8", "s32");
+  const std::array<int, 4> sizes = {10, 9, 12, 8};
+  const auto append_size = [&](std::string* out, int d) { absl::StrAppend(out, sizes.at(d)); };
+  std::array<int, 4> order = {0, 1, 2, 3};
+  while (std::ranges::next_permutation(order).found) {
+    const std::string text = Substitute(
+        "body { x = $0[$1] parameter(0)  ROOT t = $0[$2] transpose(x), dimensions={$3} }", type,
+        absl::StrJoin(sizes, ","), absl::StrJoin(order, ",", append_size),
+        absl::StrJoin(order, ","));
+    CAPTURE(text);
+    CHECK((IsTiled(CheckKernels(text, {.assemble = false})) || order.back() == 3));
+  }
 }
 
 TEST_CASE("A short minor dimension rides along, and a change of layout is a transpose") {

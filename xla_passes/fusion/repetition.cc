@@ -6,6 +6,8 @@
 #include <ranges>
 #include <vector>
 
+#include "xla_passes/planner/cheap_ops.h"
+
 namespace hlokit {
 namespace {
 
@@ -18,16 +20,6 @@ constexpr int kForever = std::numeric_limits<int>::max();
 bool OnlySelectsElements(Op op) {
   constexpr Op kOps[] = {Op::kBitcast, Op::kBroadcast, Op::kConstant, Op::kCopy,     Op::kIota,
                          Op::kReshape, Op::kReverse,   Op::kSlice,    Op::kTranspose};
-  return std::ranges::count(kOps, op) > 0;
-}
-
-// Takes much less time than loading an element does.
-bool IsCheap(Op op) {
-  constexpr Op kOps[] = {Op::kAbs,          Op::kAdd,      Op::kAnd,     Op::kBitcastConvert,
-                         Op::kClamp,        Op::kCompare,  Op::kConvert, Op::kDivide,
-                         Op::kDynamicSlice, Op::kMaximum,  Op::kMinimum, Op::kMultiply,
-                         Op::kNegate,       Op::kNot,      Op::kOr,      Op::kPad,
-                         Op::kSelect,       Op::kSubtract, Op::kXor};
   return std::ranges::count(kOps, op) > 0;
 }
 

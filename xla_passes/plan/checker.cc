@@ -160,7 +160,7 @@ absl::StatusOr<Cost> CheckPart(const KernelPlan& kernel, const Part& part,
         tiles->batches * tiles->rows * tiles->columns * tiles->depth / tiles->lanes;
     HLOKIT_ASSIGN_OR_RETURN(const Cost fill, walk(tiles->fill, points));
     HLOKIT_ASSIGN_OR_RETURN(const Cost drain, walk(part.body, points));
-    return fill + drain;
+    return fill * Cost{static_cast<double>(tiles->fill_copies), 1} + drain;
   }
   if (const auto* product = std::get_if<MatmulSchedule>(&part.schedule)) {
     // Each block reads a strip of each operand, and multiplies whole tiles.
@@ -189,7 +189,8 @@ absl::StatusOr<Cost> CheckPart(const KernelPlan& kernel, const Part& part,
   const int64_t points = scatter.updates * scatter.window;
   HLOKIT_ASSIGN_OR_RETURN(const Cost cost, walk(part.body, points));
   const double copies = scatter.mode == ScatterSchedule::Mode::kSorted ? 3 : 1;
-  return cost + Cost{copies, static_cast<double>(points)} * CombinerSize(*scatter.combiner);
+  const Cost combining = {copies, static_cast<double>(points)};
+  return cost + combining * scatter.lanes * CombinerSize(*scatter.combiner);
 }
 
 absl::StatusOr<Cost> CheckKernel(const KernelPlan& kernel) {

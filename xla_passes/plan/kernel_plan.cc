@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "absl/strings/str_cat.h"
 #include "support/arithmetic.h"
@@ -10,6 +11,8 @@ namespace hlokit {
 namespace {
 
 constexpr int kMaxWarpsPerBlock = 16;
+constexpr int kBankBytes = 4;
+constexpr int kAllBanksBytes = 32 * kBankBytes;
 
 int Log2(int power_of_two) { return std::countr_zero(static_cast<unsigned>(power_of_two)); }
 
@@ -51,12 +54,13 @@ struct Describer {
   std::string operator()(const TransposeSchedule& tiles) const {
     return absl::StrCat("transpose of ", tiles.batches, "x", tiles.rows, "x", tiles.columns, "x",
                         tiles.depth, " in tiles of ", tiles.tile_size, ", ", tiles.lanes,
-                        " at a time");
+                        " at a time, in ", tiles.fill_copies, " copies");
   }
   std::string operator()(const ScatterSchedule& scatter) const {
     constexpr const char* kModes[] = {"unique", "atomic", "sorted", "serial"};
     return absl::StrCat(kModes[static_cast<int>(scatter.mode)], " scatter of ", scatter.updates,
-                        " windows of ", scatter.window, ", in runs of ", scatter.run);
+                        " windows of ", scatter.window, "x", scatter.lanes, ", in runs of ",
+                        scatter.run);
   }
   std::string operator()(const MatmulSchedule& product) const {
     return absl::StrCat(product.batches, " ", ElementTypeName(product.type), " matrix products of ",
@@ -93,8 +97,12 @@ int ReductionSchedule::merges() const {
   return first_shuffles() + std::max(shared_reads() - 1, 0) + second_shuffles();
 }
 
+// Each group starts as many banks after the last as its piece of one row can span.
 int TransposeSchedule::pitch(ElementType type) const {
-  return (tile_size + std::max(4 / (ByteWidth(type) * depth), 1)) * depth;
+  const int piece = lanes * depth * ByteWidth(type);
+  const int64_t banks = CeilDiv(piece + kBankBytes - std::gcd(piece, kBankBytes), kBankBytes);
+  const int64_t whole_rounds = CeilDiv(int64_t{tile_size} * piece, kAllBanksBytes);
+  return static_cast<int>((whole_rounds * kAllBanksBytes + banks * kBankBytes) / ByteWidth(type));
 }
 
 int64_t ScatterSchedule::threads() const {
@@ -127,7 +135,7 @@ int64_t SharedBytes(const Part& part) {
   if (const auto* tiles = std::get_if<TransposeSchedule>(&part.schedule)) {
     for (size_t i = 0; i < tiles->fill.results.size(); i += tiles->lanes) {
       const ElementType type = tiles->fill.nodes[tiles->fill.results[i]].type;
-      bytes += ArrayBytes(type, int64_t{tiles->tile_size} * tiles->pitch(type));
+      bytes += ArrayBytes(type, tiles->tile_elements(type));
     }
   }
   if (const auto* product = std::get_if<MatmulSchedule>(&part.schedule)) {

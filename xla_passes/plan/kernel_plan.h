@@ -57,14 +57,19 @@ struct TransposeSchedule {
   int depth = 1;
   int tile_size = kWarpSize;
   int lanes = 1;
+  // How often the loop over a tile holds `fill`, so that as many loads are under way at once.
+  int fill_copies = 1;
   Body fill;
 
-  // The elements from one column of a tile to the next. The padding spreads a row over the banks.
+  // The elements from one group of `lanes` columns of a tile to the next. Its padding spreads the
+  // threads that follow a row over the banks.
   int pitch(ElementType type) const;
+  int tile_elements(ElementType type) const { return tile_size / lanes * pitch(type); }
 };
 
-// The body's variables are (update, element of its window). Its results are whether the window is
-// inside, then an offset and an element for each target.
+// The body's variables are (update, group of `lanes` elements of its window). Its results are
+// whether the window is inside, then for each target an offset and the elements that go there, side
+// by side. Under kUnique, the offset is a multiple of `lanes`.
 struct ScatterSchedule {
   enum class Mode : uint8_t {
     kUnique,  // No two threads meet: load, combine, store.
@@ -75,7 +80,9 @@ struct ScatterSchedule {
 
   Mode mode = Mode::kAtomic;
   int64_t updates = 0;
+  // In groups.
   int64_t window = 0;
+  int lanes = 1;
   // How many consecutive updates a thread takes.
   int64_t run = 1;
   const Computation* combiner = nullptr;

@@ -93,7 +93,9 @@ class KernelBuilder {
       AddBuffer(producer, Kind::kConstant, 0);
     }
     const Decision& decision = decisions_[producer];
-    if (producer.op() == Op::kScatter) stages_[decision.stage].scatters.push_back(&producer);
+    if (producer.op() == Op::kScatter && HasUpdates(producer)) {
+      stages_[decision.stage].scatters.push_back(&producer);
+    }
     for (const Instruction* array : graph_.ArraysOf(producer)) {
       const int leaf = graph_.ResultLeaf(*array);
       if (leaf < 0 && decision.fate != Fate::kCut) continue;
@@ -191,9 +193,7 @@ class KernelBuilder {
       work.parts.push_back(PlainPart(stage, group));
     }
     for (const Instruction* scatter : work.scatters) {
-      if (std::optional<Part> part = ScatterPart(stage, *scatter)) {
-        work.parts.push_back(*std::move(part));
-      }
+      work.parts.push_back(ScatterPart(stage, *scatter));
     }
     for (const SortJob& job : work.sorts) {
       work.sort_parts.push_back(SortPart(stage, *job.sort, job.pass, job.targets));
@@ -227,6 +227,10 @@ class KernelBuilder {
       Improve(stage, work.groups[i], kMaxSharedBytes - shared_bytes, work.parts[i]);
       shared_bytes += SharedBytes(work.parts[i]);
     }
+    for (size_t i = work.groups.size(); const Instruction* scatter : work.scatters) {
+      Part& plain = work.parts[i++];
+      Adopt(UnrolledScatterPart(stage, *scatter, plain), 0, plain);
+    }
     if (!work.parts.empty()) AddKernel(std::move(work.parts), work.needs_64_bits);
     for (Part& part : work.sort_parts) AddKernel({std::move(part)}, work.needs_64_bits);
   }
@@ -249,27 +253,33 @@ class KernelBuilder {
         [&] { return best_traversals_ ? MatmulPart(stage, group) : std::nullopt; },
         [&] { return ReductionPart(stage, group, plain, /*modest=*/false); },
         [&] { return ReductionPart(stage, group, plain, /*modest=*/true); },
-        [&] { return TransposePart(stage, group, plain); },
+        [&] { return TransposePart(stage, group, plain, /*modest=*/false); },
+        [&] { return TransposePart(stage, group, plain, /*modest=*/true); },
         [&] { return UnrolledPart(stage, group, plain); },
     };
-    const Cost plain_cost = CostOfParts({&plain, 1});
     for (const auto& candidate : candidates) {
-      std::optional<Part> part = candidate();
-      if (!part) continue;
-      const Cost cost = CostOfParts({&*part, 1});
-      if (!(cost - plain_cost).FitsIn(spare_)) {
-        Explain("declined", *part, "; over budget");
-      } else if (SharedBytes(*part) > shared_bytes) {
-        Explain("declined", *part, "; not enough shared memory");
-      } else if (std::holds_alternative<TransposeSchedule>(part->schedule) &&
-                 cost.work > plain_cost.work * kMaxExtraWorkForTiles) {
-        Explain("declined", *part, "; it would compute too much twice");
-      } else {
-        spare_ -= cost - plain_cost;
-        plain = *std::move(part);
-        return;
-      }
+      if (Adopt(candidate(), shared_bytes, plain)) return;
     }
+  }
+
+  // Replaces `plain` by `part`, if there is one and it can be afforded.
+  bool Adopt(std::optional<Part> part, int64_t shared_bytes, Part& plain) {
+    if (!part) return false;
+    const Cost plain_cost = CostOfParts({&plain, 1});
+    const Cost cost = CostOfParts({&*part, 1});
+    if (!(cost - plain_cost).FitsIn(spare_)) {
+      Explain("declined", *part, "; over budget");
+    } else if (SharedBytes(*part) > shared_bytes) {
+      Explain("declined", *part, "; not enough shared memory");
+    } else if (std::holds_alternative<TransposeSchedule>(part->schedule) &&
+               cost.work > plain_cost.work * kMaxExtraWorkForTiles) {
+      Explain("declined", *part, "; it would compute too much twice");
+    } else {
+      spare_ -= cost - plain_cost;
+      plain = *std::move(part);
+      return true;
+    }
+    return false;
   }
 
   void Explain(const char* decision, const Part& part, std::string_view reason) {

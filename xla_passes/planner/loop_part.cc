@@ -6,18 +6,12 @@
 namespace hlokit {
 namespace {
 
-// With fewer points, even one a thread leaves part of a large GPU idle.
-constexpr int64_t kMinPointsToUnroll = int64_t{1} << 17;
 constexpr int kLanes = 4;
 // A 3x3 window.
 constexpr int kMaxStepsUnrolled = 9;
 
 constexpr int kMaxUnrolledNodes = 640;
 constexpr int kMaxUnrolledLoads = 64;
-
-int64_t CountOf(const Body& body, NodeKind kind) {
-  return std::ranges::count(body.nodes, kind, &Node::kind);
-}
 
 int PointLanes(std::span<const Traversal> traversals, const Body& plain) {
   const int64_t points = traversals[0].points;
@@ -26,14 +20,22 @@ int PointLanes(std::span<const Traversal> traversals, const Body& plain) {
     narrowest = std::min(narrowest, traversal.array->shape().storage_bits());
   }
   int lanes = 1;
-  if (points >= kMinPointsToUnroll && plain.loops.empty() && IsSmall(plain, kLanes)) {
-    lanes = std::clamp(128 / narrowest, 1, kLanes);
+  if (plain.loops.empty() && IsSmall(plain, kLanes)) {
+    // Without loads to wait for, more threads gain nothing, so each stores at least a word.
+    const int bits = points >= kMinPointsToUnroll           ? 128
+                     : CountOf(plain, NodeKind::kLoad) == 0 ? 32
+                                                            : 0;
+    lanes = std::clamp(bits / narrowest, 1, kLanes);
   }
   // Whole bytes can be stored without atomics.
   return static_cast<int>(std::gcd(points, std::max(lanes, 8 / narrowest)));
 }
 
 }  // namespace
+
+int64_t CountOf(const Body& body, NodeKind kind) {
+  return std::ranges::count(body.nodes, kind, &Node::kind);
+}
 
 bool IsSmall(const Body& body, int copies) {
   return (std::ssize(body.nodes) - CountOf(body, NodeKind::kMove)) * copies <= kMaxUnrolledNodes &&

@@ -93,11 +93,12 @@ Cost CostOf(const Part& part, const std::vector<Cost>& calls) {
   }
   const Cost once = CostOfOneRun(part.body, calls);
   if (const auto* tiles = std::get_if<TransposeSchedule>(&part.schedule)) {
-    return Times(once + CostOfOneRun(tiles->fill, calls),
+    const Cost copies = {static_cast<double>(tiles->fill_copies), 1};
+    return Times(once + CostOfOneRun(tiles->fill, calls) * copies,
                  tiles->batches * tiles->rows * tiles->columns * tiles->depth / tiles->lanes);
   }
   if (const auto* scatter = std::get_if<ScatterSchedule>(&part.schedule)) {
-    const double size = CombinerSize(*scatter->combiner);
+    const double size = CombinerSize(*scatter->combiner) * scatter->lanes;
     // A sorted scatter combines in registers, when the offset changes, and at the end.
     const double copies = scatter->mode == ScatterSchedule::Mode::kSorted ? 3 : 1;
     return Times(once + Cost{size * copies, size}, scatter->updates * scatter->window);

@@ -26,8 +26,9 @@ std::optional<Part> UnrolledPart(const Stage& stage, std::span<const Traversal> 
 std::optional<Part> ReductionPart(const Stage& stage, std::span<const Traversal> traversals,
                                   const Part& plain, bool modest);
 
+// Tiles in shared memory. A `modest` part is smaller: not unrolled.
 std::optional<Part> TransposePart(const Stage& stage, std::span<const Traversal> traversals,
-                                  const Part& plain);
+                                  const Part& plain, bool modest);
 
 // Needs: all traversals have the same TiledProductOf.
 std::optional<Part> MatmulPart(const Stage& stage, std::span<const Traversal> traversals);
@@ -45,12 +46,21 @@ struct SortTarget {
 Part SortPart(const Stage& stage, const Instruction& sort, const SortPass& pass,
               std::span<const SortTarget> targets);
 
-// Empty if there are no updates.
-std::optional<Part> ScatterPart(const Stage& stage, const Instruction& scatter);
+bool HasUpdates(const Instruction& scatter);
+// One element of an update a thread. Needs: HasUpdates.
+Part ScatterPart(const Stage& stage, const Instruction& scatter);
+// Several, so that their loads become vectors.
+std::optional<Part> UnrolledScatterPart(const Stage& stage, const Instruction& scatter,
+                                        const Part& plain);
 
 // A body whose variable counts groups of `point_lanes` points.
 Body BodyOfPoints(const Stage& stage, std::span<const Traversal> traversals, int point_lanes,
                   BodyOptions options, bool has_leader);
+
+// With fewer points, even one a thread leaves part of a large GPU idle.
+inline constexpr int64_t kMinPointsToUnroll = int64_t{1} << 17;
+
+int64_t CountOf(const Body& body, NodeKind kind);
 
 // Whether unrolling the body by `copies` leaves it small enough for the registers.
 bool IsSmall(const Body& body, int copies);

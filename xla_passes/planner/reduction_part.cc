@@ -21,6 +21,7 @@ constexpr int64_t kMaxIterations = 16;
 constexpr int64_t kMaxSharedReads = 8;
 constexpr int64_t kMinWindowSteps = 256;
 constexpr int kSectorBits = 256;
+constexpr int kVectorBits = 128;
 
 int64_t PowerOfTwoBelow(int64_t n) {
   return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max<int64_t>(n, 1))));
@@ -67,20 +68,32 @@ const Instruction* Hero(const Body& body) {
   return longest == nullptr ? nullptr : longest->reductions[0].instruction;
 }
 
-int NarrowestLoadInLoops(const Body& body) {
-  int bits = INT32_MAX;
+// Of the elements that the loops load and store.
+struct Widths {
+  int narrowest = kVectorBits;
+  int widest = 0;
+};
+
+Widths WidthsInLoops(const Body& body) {
+  Widths widths;
   for (const Loop& loop : body.loops) {
     for (const NodeId id : body.regions[loop.region].nodes) {
       const Node& node = body.nodes[id];
-      if (node.kind == NodeKind::kLoad) bits = std::min(bits, BitWidth(node.type));
+      if (node.kind != NodeKind::kLoad && node.kind != NodeKind::kStore) continue;
+      const bool loads = node.kind == NodeKind::kLoad;
+      const int bits = BitWidth(loads ? node.type : body.nodes[node.operands[1]].type);
+      widths = {std::min(widths.narrowest, bits), std::max(widths.widest, bits)};
     }
   }
-  return std::min(bits, 128);
+  return {widths.narrowest, std::max(widths.widest, widths.narrowest)};
 }
 
-ReductionSchedule RowSchedule(int64_t points, int64_t iterations, bool modest) {
-  const int64_t most =
-      std::min(PowerOfTwoBelow(iterations / kMinIterations), modest ? kWarpSize : kMaxGroup);
+ReductionSchedule RowSchedule(int64_t points, int64_t iterations, int bits_per_iteration,
+                              bool modest) {
+  // However short the row, its threads read whole sectors at a time if they can.
+  const int64_t for_sectors = std::gcd(iterations, kSectorBits / bits_per_iteration);
+  const int64_t most = std::min(std::max(PowerOfTwoBelow(iterations / kMinIterations), for_sectors),
+                                modest ? kWarpSize : kMaxGroup);
   int64_t threads = std::min<int64_t>(most, kWarpSize);
   while (threads < most &&
          (points * threads < kWantedThreads / 4 || iterations > threads * kMaxIterations)) {
@@ -133,7 +146,9 @@ std::optional<Part> ReductionPart(const Stage& stage, std::span<const Traversal>
   const int64_t points = traversals[0].points;
   // Threads that share a point would race with an update in place.
   const auto updates = [](const Traversal& t) { return t.kind == Traversal::Kind::kUpdate; };
-  if (hero == nullptr || std::ranges::any_of(traversals, updates)) return std::nullopt;
+  if (hero == nullptr || StepCount(*hero) == 0 || std::ranges::any_of(traversals, updates)) {
+    return std::nullopt;
+  }
   const bool is_window = hero->op() == Op::kReduceWindow || hero->op() == Op::kConvolution;
   // Neighbouring windows overlap, which makes one thread a point read well enough.
   if (is_window && (points * kWarpSize > kWantedThreads || StepCount(*hero) < kMinWindowSteps)) {
@@ -141,13 +156,16 @@ std::optional<Part> ReductionPart(const Stage& stage, std::span<const Traversal>
   }
 
   const Geometry geometry = GeometryOf(*hero);
-  const int bits = NarrowestLoadInLoops(plain.body);
-  int64_t lanes = std::gcd(geometry.contiguous, std::clamp(128 / bits, 1, geometry.is_row ? 8 : 4));
+  // If a thread needed two vectors of one array, each would use only half of its sectors.
+  const auto [bits, widest] = WidthsInLoops(plain.body);
+  int64_t lanes =
+      std::gcd(geometry.contiguous, std::min(kVectorBits / widest, geometry.is_row ? 8 : 4));
   while (lanes > 1 && (modest || !IsSmall(plain.body, static_cast<int>(lanes)))) lanes /= 2;
 
   ReductionSchedule schedule;
   if (geometry.is_row) {
-    schedule = RowSchedule(points, geometry.steps / lanes, modest);
+    schedule =
+        RowSchedule(points, geometry.steps / lanes, static_cast<int>(lanes) * widest, modest);
   } else {
     // Wide loads are not worth idle threads.
     while (lanes > 1 && (points % lanes != 0 || (points / lanes < 1024 && lanes * bits > 64))) {
@@ -157,7 +175,7 @@ std::optional<Part> ReductionPart(const Stage& stage, std::span<const Traversal>
                               static_cast<int>(lanes) * bits, modest);
   }
   const bool shares = schedule.threads_per_point > 1;
-  if (!shares && (geometry.is_row || lanes == 1)) return std::nullopt;
+  if (!shares && lanes == 1) return std::nullopt;
 
   const int row_lanes = geometry.is_row ? static_cast<int>(lanes) : 1;
   Body body = BodyOfPoints(stage, traversals, static_cast<int>(lanes) / row_lanes,

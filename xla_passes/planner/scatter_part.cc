@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "xla_passes/indexing/index.h"
 #include "xla_passes/plan/combiner.h"
@@ -12,6 +13,7 @@ using Mode = ScatterSchedule::Mode;
 // Runs pay where sorted indices repeat a lot, and while there are threads to spare.
 constexpr int64_t kMaxRun = 32;
 constexpr int64_t kMinThreads = int64_t{1} << 14;
+constexpr int kMaxLanes = 4;
 
 // Whether each array can be updated by atomic operations of its own.
 bool AllowsAtomics(const Computation& combiner) {
@@ -43,39 +45,77 @@ ScatterSchedule ChooseSchedule(const Instruction& scatter) {
   return schedule;
 }
 
-}  // namespace
-
-std::optional<Part> ScatterPart(const Stage& stage, const Instruction& scatter) {
-  if (UpdateCount(scatter) == 0 || WindowSize(scatter) == 0 ||
-      ArrayShapeOf(scatter).element_count() == 0) {
-    return std::nullopt;
-  }
-  ScatterSchedule schedule = ChooseSchedule(scatter);
+// Empty unless the lanes go to neighbouring places, as ScatterSchedule requires.
+std::optional<Part> PartOf(const Stage& stage, const Instruction& scatter,
+                           ScatterSchedule schedule) {
   BodyBuilder builder(stage);
   NodeGraph& nodes = builder.nodes();
   const Expr update = nodes.AddVariable(schedule.updates);
-  const Expr element = nodes.AddVariable(schedule.window);
-  const ScatterTarget target = builder.indexer().TargetOf(scatter, update, element);
-  std::vector<NodeId> values;
-  for (const Read& read : target.reads) {
-    const NodeId value = builder.Element(*read.operand, read.index);
-    if (read.role == Read::Role::kValue) values.push_back(value);
+  const Expr group = nodes.AddVariable(schedule.window);
+  std::vector<const Instruction*> arrays(ResultCount(*schedule.combiner));
+  for (const Instruction* array : stage.graph.ArraysOf(scatter)) {
+    arrays[array->integer(Attr::kIndex)] = array;
+  }
+
+  std::vector<ScatterTarget> targets;
+  std::vector<NodeIds> elements(arrays.size());
+  for (int lane = 0; lane < schedule.lanes; ++lane) {
+    targets.push_back(builder.indexer().TargetOf(scatter, update, group * schedule.lanes + lane));
+    for (size_t i = 0; const Read& read : targets.back().reads) {
+      const NodeId value = builder.Element(*read.operand, read.index);
+      if (read.role == Read::Role::kValue) elements[i++].push_back(value);
+    }
   }
 
   // The thread's own number must fit too.
-  nodes.Lower(update * schedule.window + element);
+  nodes.Lower(update * schedule.window + group);
   const Guard always = {{update * 0, {0, 0}}};
-  std::vector<NodeId> results = {nodes.Lower(target.guard.empty() ? always : target.guard)};
-  schedule.targets.resize(values.size());
-  results.resize(1 + 2 * values.size());
-  for (const Instruction* array : stage.graph.ArraysOf(scatter)) {
-    const int64_t i = array->integer(Attr::kIndex);
-    schedule.targets[i] = stage.buffers[array->index()];
-    results[1 + 2 * i] =
-        nodes.Lower(OffsetOf(builder.indexer().context(), target.index, array->shape()));
-    results[2 + 2 * i] = values[i];
+  std::vector<NodeId> results = {nodes.Lower(targets[0].guard.empty() ? always : targets[0].guard)};
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    const auto offset = [&](int lane) {
+      return OffsetOf(builder.indexer().context(), targets[lane].index, arrays[i]->shape());
+    };
+    const Expr first = offset(0);
+    for (int lane = 1; lane < schedule.lanes; ++lane) {
+      const bool is_aligned = Mod(first, schedule.lanes) == first * 0;
+      if (offset(lane) != first + lane || (schedule.mode == Mode::kUnique && !is_aligned)) {
+        return std::nullopt;
+      }
+    }
+    schedule.targets.push_back(stage.buffers[arrays[i]->index()]);
+    results.push_back(nodes.Lower(first));
+    results.insert(results.end(), elements[i].begin(), elements[i].end());
   }
   return Part{std::move(schedule), std::move(builder).Finish(std::move(results))};
+}
+
+}  // namespace
+
+bool HasUpdates(const Instruction& scatter) {
+  return UpdateCount(scatter) > 0 && WindowSize(scatter) > 0 &&
+         ArrayShapeOf(scatter).element_count() > 0;
+}
+
+Part ScatterPart(const Stage& stage, const Instruction& scatter) {
+  return *PartOf(stage, scatter, ChooseSchedule(scatter));
+}
+
+std::optional<Part> UnrolledScatterPart(const Stage& stage, const Instruction& scatter,
+                                        const Part& plain) {
+  ScatterSchedule schedule = ChooseSchedule(scatter);
+  const bool has_threads_to_spare =
+      schedule.mode == Mode::kSorted || schedule.threads() >= kMinPointsToUnroll;
+  if (!has_threads_to_spare || !plain.body.loops.empty() || !IsSmall(plain.body, kMaxLanes)) {
+    return std::nullopt;
+  }
+  schedule.lanes = static_cast<int>(std::gcd(schedule.window, kMaxLanes));
+  for (const Instruction* array : stage.graph.ArraysOf(scatter)) {
+    const int bits = array->shape().storage_bits();
+    schedule.lanes = std::min(schedule.lanes, bits < 8 ? 1 : 128 / bits);
+  }
+  if (schedule.lanes == 1) return std::nullopt;
+  schedule.window /= schedule.lanes;
+  return PartOf(stage, scatter, std::move(schedule));
 }
 
 }  // namespace hlokit
