@@ -10,11 +10,12 @@ import re
 import resource
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 REPOSITORY = Path(__file__).resolve().parents[1]
+PEER = REPOSITORY / "benchmarks/peer/peer"
 AS_WRITTEN = "--xla_disable_all_hlo_passes"
 
 # Keeps jaxlib from looking for accelerators and cloud metadata.
@@ -29,11 +30,16 @@ Word = str | Path
 Figures = dict[str, Any]
 
 
+def run(
+    *command: Word, environment: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    variables = os.environ | OFFLINE | dict(environment or {})
+    return subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+
+
 def output_of(*command: Word) -> str:
     """Runs a program that must succeed, and returns both of its streams."""
-    done = subprocess.run(
-        command, env=os.environ | OFFLINE, capture_output=True, text=True, check=False
-    )
+    done = run(*command)
     if done.returncode != 0:
         raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
     return done.stdout + done.stderr
@@ -55,8 +61,8 @@ def add_peer_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--peer",
         type=Path,
-        required=True,
-        help="the program that drives real XLA; see docs/benchmarks.md",
+        default=PEER,
+        help="the program that drives real XLA (default: benchmarks/peer/peer)",
     )
 
 
@@ -104,27 +110,38 @@ def expanded_sizes(functions: dict[str, list[str]]) -> dict[str, int]:
     return {name: size(name) for name in functions}
 
 
+def access_bits(opcode: str) -> int:
+    """The width of a SASS load or store, such as LDG.E.U16.CONSTANT."""
+    width = re.search(r"\.[US]?(8|16|64|128)\b", opcode)
+    return int(width[1]) if width else 32
+
+
 def machine_code(ptx: str) -> Figures:
-    """What ptxas makes of it, counted as the peer counts XLA's."""
+    """What ptxas makes of it. Both sides' code is counted here.
+
+    `load_bits` is the widest load of an input, and `store_bits` the widest store to global memory.
+    `accessed_bytes` sums the widths of all global accesses in the code, so unrolling raises it.
+    """
     with tempfile.TemporaryDirectory() as folder:
         source, cubin = Path(folder, "all.ptx"), Path(folder, "all.cubin")
         source.write_text(ptx)
         (arch,) = re.findall(r"^\.target (\w+)", ptx, re.MULTILINE)
         log = output_of(toolchain() / "bin/ptxas", "-v", f"-arch={arch}", source, "-o", cubin)
         listing = output_of(toolchain() / "bin/nvdisasm", "-c", cubin)
-    opcodes = re.findall(r"/\*[0-9a-f]{4,}\*/\s+(\S+)", listing)
+    opcodes = re.findall(r"/\*[0-9a-f]{4,}\*/\s+(?:@\S+\s+)?([\w.]+)", listing)
+    inputs = [access_bits(opcode) for opcode in opcodes if re.match(r"LDG\..*CONSTANT", opcode)]
+    loads, stores, atomics = (
+        [access_bits(opcode) for opcode in opcodes if opcode.partition(".")[0] in names]
+        for names in (["LD", "LDG"], ["ST", "STG"], ["ATOM", "ATOMG", "RED"])
+    )
     return {
-        "sass_instructions": sum(not opcode.startswith("NOP") for opcode in opcodes),
+        "sass_instructions": sum(opcode != "NOP" for opcode in opcodes),
         "registers": max(map(int, re.findall(r"Used (\d+) registers", log)), default=0),
         "spill_bytes": sum(map(int, re.findall(r"(\d+) bytes spill stores", log))),
+        "load_bits": max(inputs, default=0),
+        "store_bits": max(stores, default=0),
+        "accessed_bytes": sum(loads + stores + atomics) // 8,
     }
-
-
-def xla_compile(peer: Path, file: Path, repeat: int) -> Figures:
-    """XLA:GPU's figures for the fusions as written."""
-    text = output_of(peer, "compile", "--no-hlo-passes", f"--repeat={repeat}", file)
-    figures: Figures = json.loads(next(line for line in text.splitlines() if line.startswith("{")))
-    return figures
 
 
 def mismatch(peer: Path, file: Path, answers: Path) -> str:
@@ -141,12 +158,10 @@ def mismatch(peer: Path, file: Path, answers: Path) -> str:
         f"--input_dir={answers}",
         f"--expected_dir={answers}",
     ]
-    done = subprocess.run(
-        [tool("run_hlo_module"), *flags, file], capture_output=True, text=True, check=False
-    )
+    done = run(tool("run_hlo_module"), *flags, file)
     return "" if done.returncode == 0 else done.stdout + done.stderr
 
 
 def emit(figures: Figures) -> None:
-    rounded = {k: round(v, 4) if isinstance(v, float) else v for k, v in figures.items()}
+    rounded = {k: round(v, 6) if isinstance(v, float) else v for k, v in figures.items()}
     print(json.dumps(rounded), flush=True)

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <fstream>
 #include <span>
 #include <string>
 #include <utility>
@@ -25,6 +26,17 @@ namespace {
 
 // Of all threads. The assembler runs in this process, so there are no children to count.
 double CpuSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+// The peak of this process so far, the pages of its code included. getrusage would give the
+// parent's peak, if that was higher.
+double PeakMegabytes() {
+  std::ifstream status("/proc/self/status");
+  double kilobytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> kilobytes;
+  }
+  return kilobytes / 1024;
+}
 
 struct Samples {
   std::vector<double> cpu;
@@ -64,8 +76,9 @@ absl::Status Measure(const std::string& file, const CommonFlags& flags, int repe
     if (repeat > 0) HLOKIT_RETURN_IF_ERROR(Sample(file, text, to_cubin, cubin));
   }
   PrintResult(absl::StrFormat(
-      "{\"first_cpu_s\": %.6f, \"cpu_s\": %.6f, \"ptx_cpu_s\": %.6f, \"wall_s\": %.6f}\n",
-      first.cpu[0], Median(cubin.cpu), Median(ptx.cpu), Median(cubin.wall)));
+      "{\"first_cpu_s\": %.6f, \"cpu_s\": %.6f, \"ptx_cpu_s\": %.6f, \"wall_s\": %.6f, "
+      "\"max_rss_mb\": %.1f}\n",
+      first.cpu[0], Median(cubin.cpu), Median(ptx.cpu), Median(cubin.wall), PeakMegabytes()));
   return absl::OkStatus();
 }
 

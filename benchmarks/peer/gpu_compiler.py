@@ -49,7 +49,7 @@ def pjrt_struct(*fields: int) -> ctypes.Array[ctypes.c_int64]:
 
 def span(data: bytes) -> tuple[int, int]:
     """Address and length of `data`, which the caller must keep alive."""
-    return ctypes.cast(data, ctypes.c_void_p).value or 0, len(data)
+    return ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value or 0, len(data)
 
 
 class XlaError(RuntimeError):
