@@ -1,15 +1,16 @@
 #include "driver/doctor/examine.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <tuple>
 #include <utility>
 
-#include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_set.h"
 #include "driver/doctor/dump_files.h"
 #include "driver/doctor/explain.h"
 #include "driver/doctor/judged_body.h"
+#include "driver/doctor/recomputation.h"
 #include "driver/extract.h"
 #include "xla_passes/bare_fusion.h"
 #include "xla_passes/simplify/inline_calls.h"
@@ -32,6 +33,12 @@ std::vector<const Instruction*> WithConstants(std::vector<const Instruction*> ch
   }
   std::ranges::sort(chain, {}, &Instruction::index);
   return chain;
+}
+
+// What the files of one compilation share: `dump/module_0007`. Any other file stands alone.
+std::string_view DumpNumberOf(std::string_view file) {
+  const size_t name = file.rfind('/') + 1;
+  return file.substr(name).starts_with("module_") ? file.substr(0, file.find('.', name)) : file;
 }
 
 Case CaseAt(const Instruction& instruction) {
@@ -82,6 +89,19 @@ class Examiner {
         ExamineChain(WithConstants(std::move(chain)));
       }
     }
+    if (std::optional<LostRecomputation> lost = FindLostRecomputation(module)) {
+      Note(*std::move(lost));
+    }
+  }
+
+  void Note(LostRecomputation lost) {
+    const auto is_same = [&](const LostRecomputation& known) {
+      return known.bytes == lost.bytes && known.module == lost.module &&
+             DumpNumberOf(known.file) == DumpNumberOf(lost.file);
+    };
+    if (std::ranges::none_of(diagnosis_.recomputations, is_same)) {
+      diagnosis_.recomputations.push_back(std::move(lost));
+    }
   }
 
   void ExamineFusion(const Instruction& fusion) {
@@ -119,8 +139,9 @@ class Examiner {
                                  [](const Case& each) { return each.cost.Severity(); });
     // A dump holds a module as text and as a proto, and maybe after every pass.
     for (Case& known : equals) {
-      if (known.file == found.file || std::tie(known.module, known.name, known.cost) !=
-                                          std::tie(found.module, found.name, found.cost)) {
+      if (known.file == found.file || DumpNumberOf(known.file) != DumpNumberOf(found.file) ||
+          std::tie(known.module, known.name, known.cost) !=
+              std::tie(found.module, found.name, found.cost)) {
         continue;
       }
       ++known.repeats;
@@ -136,12 +157,13 @@ class Examiner {
 
   // A chain is a forecast, of no use once the dump shows the fusion itself.
   void DropForeseenChains() {
-    absl::btree_set<std::string> modules;
+    absl::flat_hash_set<std::string> compilations;
     for (const Case& each : diagnosis_.ranking) {
-      if (!each.is_chain && !each.cost.IsHealthy()) modules.insert(each.module);
+      if (!each.is_chain && !each.cost.IsHealthy()) compilations.emplace(DumpNumberOf(each.file));
     }
-    std::erase_if(diagnosis_.ranking,
-                  [&](const Case& each) { return each.is_chain && modules.contains(each.module); });
+    std::erase_if(diagnosis_.ranking, [&](const Case& each) {
+      return each.is_chain && compilations.contains(DumpNumberOf(each.file));
+    });
   }
 
   const ExamineOptions& options_;
