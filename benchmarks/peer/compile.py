@@ -17,7 +17,6 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import harness
@@ -26,7 +25,7 @@ from benchmarks.peer.gpu_compiler import GPUS, GpuCompiler
 from benchmarks.peer.hlo_text import Flags, compile_options, load_module, module_proto
 
 WARM_UP = "ENTRY main { x = f32[64] parameter(0)  ROOT y = f32[64] exponential(x) }"
-POLL_SECONDS = 0.2
+POLL_SECONDS = 1
 
 
 def cpu_seconds(who: int) -> float:
@@ -50,39 +49,48 @@ def running_children() -> dict[int, float]:
     return children
 
 
-@contextlib.contextmanager
-def cpu_limit(seconds: float | None, file: Path) -> Iterator[None]:
-    """A compile cannot be interrupted, so past the limit this reports it and ends the process."""
+class Watchdog(threading.Thread):
+    """A compile cannot be interrupted, so past a limit this reports it and ends the process."""
 
-    def used() -> float:
-        own = time.process_time() - time.thread_time()
-        return own + cpu_seconds(resource.RUSAGE_CHILDREN) + sum(running_children().values())
+    def __init__(self, limit: float, file: Path) -> None:
+        super().__init__()
+        self._limit, self._file = limit, file
+        self._done = threading.Event()
+        # What watching has cost, which is not XLA's time.
+        self._own_seconds = 0.0
+        self._start_seconds = self._used()
+        self.start()
 
-    def watch(limit: float) -> None:
-        start = used()
-        ready.set()
-        while not done.wait(POLL_SECONDS):
-            if used() - start > limit:
-                harness.emit({"file": str(file), "cpu_s": limit, "timed_out": True})
+    def run(self) -> None:
+        while not self._done.wait(POLL_SECONDS):
+            if self._used() - self._start_seconds > self._limit:
+                harness.emit({"file": str(self._file), "cpu_s": self._limit, "timed_out": True})
                 for child in running_children():
                     os.kill(child, signal.SIGKILL)
                 os._exit(0)
+            self._own_seconds = time.thread_time()
 
-    ready, done = threading.Event(), threading.Event()
-    if seconds is not None:
-        threading.Thread(target=watch, args=[seconds]).start()
-        ready.wait()
-    try:
-        yield
-    finally:
-        done.set()
+    def stop(self) -> float:
+        """Returns the CPU seconds that watching took."""
+        self._done.set()
+        self.join()
+        return self._own_seconds
+
+    def _used(self) -> float:
+        children = cpu_seconds(resource.RUSAGE_CHILDREN) + sum(running_children().values())
+        return time.process_time() - self._own_seconds + children
 
 
-def time_compile(compiler: GpuCompiler, proto: bytes, flags: Flags) -> Figures:
+def time_compile(
+    compiler: GpuCompiler, proto: bytes, flags: Flags, watchdog: Watchdog | None = None
+) -> Figures:
     options = compile_options(flags).SerializeAsString()
     own, children = cpu_seconds(resource.RUSAGE_SELF), cpu_seconds(resource.RUSAGE_CHILDREN)
-    executable = compiler.compile(proto, options)
-    own = cpu_seconds(resource.RUSAGE_SELF) - own
+    try:
+        executable = compiler.compile(proto, options)
+    finally:
+        watching = watchdog.stop() if watchdog else 0
+    own = cpu_seconds(resource.RUSAGE_SELF) - own - watching
     children = cpu_seconds(resource.RUSAGE_CHILDREN) - children
     memory = compiler.memory_stats(executable)
     compiler.destroy(executable)
@@ -103,10 +111,9 @@ def measure(compiler: GpuCompiler, file: Path, flags: Flags, args: argparse.Name
     """One compile that dumps, unless only time is wanted, then `repeat` that do not."""
     proto = module_proto(load_module(file, always_fuse=args.no_hlo_passes))
     with tempfile.TemporaryDirectory() as name:
-        with cpu_limit(args.cpu_limit, file):
-            first = time_compile(
-                compiler, proto, flags if args.time_only else flags | {"xla_dump_to": name}
-            )
+        watchdog = Watchdog(args.cpu_limit, file) if args.cpu_limit else None
+        dumping: Flags = {} if args.time_only else {"xla_dump_to": name}
+        first = time_compile(compiler, proto, flags | dumping, watchdog)
         runs = [time_compile(compiler, proto, flags) for _ in range(args.repeat)] or [first]
         figures = {key: statistics.median_low(run[key] for run in runs) for key in runs[0]}
         ptx_files = sorted(ptx for ptx in Path(name).glob("*.ptx") if ptx.stat().st_size)
