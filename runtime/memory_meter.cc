@@ -2,18 +2,17 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
+
 namespace hlokit {
 
-HighWater MeteredStream::high_water() const {
-  std::vector<bool> is_result(lifetimes_.size());
-  for (const Binding& result : executable_.results) {
-    const auto found = holds_.find(PlaceOf(result.slice));
-    if (found != holds_.end()) is_result[found->second] = true;
-  }
+HighWater MeteredStream::FindHighWater() {
+  absl::flat_hash_set<Site> results;
+  for (const Binding& result : executable_.results) results.insert(VariableOf(&result.slice));
   std::vector<HighWater> changes(now_ + 2);
-  for (size_t i = 0; i < lifetimes_.size(); ++i) {
-    if (is_result[i]) continue;
-    const auto& [slice, first, last] = lifetimes_[i];
+  for (const auto& [written_at, first, last] : lifetimes_) {
+    if (results.contains(VariableOf(written_at))) continue;
+    const BufferSlice& slice = *written_at;
     const auto bytes = executable_.allocations[slice.allocation].on_host ? &HighWater::host_bytes
                                                                          : &HighWater::device_bytes;
     changes[first].*bytes += slice.bytes;
@@ -28,13 +27,23 @@ HighWater MeteredStream::high_water() const {
   return most;
 }
 
+MeteredStream::Site MeteredStream::VariableOf(Site site) {
+  for (auto next = joined_to_.find(site); next != joined_to_.end(); next = joined_to_.find(site)) {
+    site = next->second;
+  }
+  return site;
+}
+
 void MeteredStream::Touch(const BufferSlice& slice, Access access) {
   if (slice.bytes == 0) return;
   if (access == Access::kWrite) {
     holds_[PlaceOf(slice)] = lifetimes_.size();
-    lifetimes_.push_back({slice, now_, now_});
+    lifetimes_.push_back({&slice, now_, now_});
   } else if (const auto found = holds_.find(PlaceOf(slice)); found != holds_.end()) {
-    lifetimes_[found->second].last = now_;
+    Lifetime& lifetime = lifetimes_[found->second];
+    lifetime.last = now_;
+    const Site variable = VariableOf(lifetime.written_at);
+    if (const Site own = VariableOf(&slice); own != variable) joined_to_[own] = variable;
   }
 }
 

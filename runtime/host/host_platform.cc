@@ -127,7 +127,7 @@ class HostExecutable final : public LoadedExecutable {
     if (program_.options.high_water == nullptr) return run(stream);
     MeteredStream metered(program_.executable, stream);
     absl::StatusOr<std::vector<Literal>> results = run(metered);
-    *program_.options.high_water = metered.high_water();
+    *program_.options.high_water = metered.FindHighWater();
     return results;
   }
 

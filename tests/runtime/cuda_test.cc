@@ -126,7 +126,7 @@ TEST_CASE("whichever call fails, the error names it and nothing leaks") {
     CheckFailure(result.status(), failure == CUDA_ERROR_UNKNOWN ? otherwise : kResourceExhausted,
                  function + " failed with CUDA_ERROR_");
   }
-  // All 23 functions, but for the four that release and the two that describe errors.
+  // All that a run without transfers calls, but for those that release or describe errors.
   CHECK(reported.size() == 17);
 }
 
