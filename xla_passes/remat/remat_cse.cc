@@ -103,6 +103,8 @@ absl::StatusOr<size_t> CountAffordable(std::span<const Invariant> invariants, co
     const bool has_room =
         options.memory_limit ? profile.within_limit.ok() : NeedsNoMore(profile, most);
     (has_room ? fits : fails) = count;
+    // With no room to spare, looking for a few that are free is not worth the time.
+    if (!options.memory_limit && &unguarded == &module) break;
   }
   return fits;
 }

@@ -16,6 +16,8 @@ namespace {
 
 // A region with a contraction is a block, and so is one of this many duplicates.
 constexpr int kBlockSize = 8;
+// A block is small if all its arrays together take at most one part in this many of the peak.
+constexpr int64_t kSmallBlockDivisor = 2;
 // With at most this many contractions and reductions between them, two values are near.
 constexpr int kMaxHeavyBetween = 2;
 
@@ -126,30 +128,36 @@ class Court {
     return !policy_.keeps_unmarked && merge(kin, Reason::kSavesTooLittle);
   }
 
-  // Within a block, light ops cost next to nothing to repeat, since they fuse into the backward
-  // pass, and merged they would have to be stored. So there only a contraction stays open, with the
-  // ops that could take its place; and whatever is tiny, or in memory anyway.
+  // The model does not know what a compiler will fuse, so near the peak the room that it sees in a
+  // block may not be there. A block stays open only if it is small beside the peak, or if the model
+  // is exact for it: each of its arrays is a contraction's result, or takes the place of one.
+  // Whatever is tiny, or in memory anyway, stays open too.
   void SpareBlocks(std::vector<int>& open) {
     const MemoryModel& model = found_.model;
-    std::vector<bool> has_contraction(verdicts_.size());
-    std::vector<bool> ends_contraction(verdicts_.size());
+    const auto is_tiny = [this](int d) {
+      return BytesOf(found_, IndexOf(d)) <= ledger_.peak() / kTolerance;
+    };
+    std::vector<int64_t> bytes_of_region(verdicts_.size());
+    std::vector<bool> is_exact(verdicts_.size(), true);
     std::vector<bool> is_product(model.arrays.size());
+    const auto is_only_read_here = [&](int array) {
+      return is_product[array] && model.arrays[array].readers.size() == 1;
+    };
     for (const int d : open) {
       const int i = IndexOf(d);
-      ends_contraction[d] =
-          IsContraction(At(i)) || std::ranges::any_of(model.reads[i], [&](int array) {
-            return is_product[array] && model.arrays[array].readers.size() == 1;
-          });
-      for (const int array : model.makes[i]) is_product[array] = ends_contraction[d];
-      if (ends_contraction[d]) has_contraction[found_.duplicates[d].region] = true;
+      const int region = found_.duplicates[d].region;
+      const bool makes_product =
+          IsContraction(At(i)) || std::ranges::any_of(model.reads[i], is_only_read_here);
+      for (const int array : model.makes[i]) is_product[array] = makes_product;
+      if (!makes_product && !is_tiny(d)) is_exact[region] = false;
+      bytes_of_region[region] += BytesOf(found_, i);
     }
     std::erase_if(open, [&](int d) {
-      const bool is_spared = policy_.keeps_blocks ? IsInBlock(d)
-                                                  : has_contraction[found_.duplicates[d].region] &&
-                                                        !ends_contraction[d];
+      const int region = found_.duplicates[d].region;
+      const bool is_small = bytes_of_region[region] <= ledger_.peak() / kSmallBlockDivisor;
       const int target = TargetOf(d);
-      return is_spared && BytesOf(found_, IndexOf(d)) > ledger_.peak() / kTolerance &&
-             (target == kNoInstruction || !ledger_.Outlives(target, IndexOf(d)));
+      return IsInBlock(d) && (policy_.keeps_blocks || !(is_small || is_exact[region])) &&
+             !is_tiny(d) && (target == kNoInstruction || !ledger_.Outlives(target, IndexOf(d)));
     });
   }
 
