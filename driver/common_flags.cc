@@ -169,7 +169,7 @@ XLA_FLAGS is read before the command line. An --xla_* flag that hlokit lacks dra
 Exit codes:
   0  success
   1  bad flags or bad input
-  2  a check failed: results differ, or hlokit caught a fault of its own
+  2  a check failed: results differ, compiling got more expensive, or hlokit caught its own fault
   3  valid input that cannot run here: no device, an op that cannot be compiled, too little memory
 )";
 }

@@ -55,8 +55,10 @@ absl::Status CheckHealthyForXla(const std::string& file) {
   if (diagnosis.ranking.empty() || diagnosis.ranking.front().cost.IsHealthy()) {
     return absl::OkStatus();
   }
-  return absl::FailedPreconditionError(absl::StrCat(
-      "in XLA a fusion would blow up in ", MeasureName(diagnosis.ranking.front().cost.Worst())));
+  const Case& worst = diagnosis.ranking.front();
+  return absl::FailedPreconditionError(absl::StrCat("XLA would blow up the ",
+                                                    MeasureName(worst.cost.Worst()), " of some ",
+                                                    worst.is_chain ? "chain" : "fusion"));
 }
 
 }  // namespace hlokit

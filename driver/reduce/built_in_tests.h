@@ -24,7 +24,8 @@ absl::Status CheckResultsAgree(const Module& module, const CompileOptions& optio
 // Looks for a fusion whose code or work is over its budget, or would be without a cut.
 absl::Status CheckWithinBudget(std::unique_ptr<Module> module, const CompileOptions& options);
 
-// Looks for a fusion that hlo_doctor finds unhealthy. The words name the measure that is at fault.
+// Looks for a fusion or a chain that hlo_doctor finds unhealthy. The words say which of the two it
+// is, and the measure that is at fault.
 absl::Status CheckHealthyForXla(const std::string& file);
 
 }  // namespace hlokit
