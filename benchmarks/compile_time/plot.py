@@ -12,8 +12,8 @@ COLUMNS = 3
 PANEL_WIDTH, PANEL_HEIGHT = 230, 170
 LEFT, TOP, GAP_X, GAP_Y = 60, 66, 56, 70
 # The ends of each axis, as powers of ten.
-INSTRUCTIONS = (1, 4)
-SECONDS = (-2, 1)
+INSTRUCTIONS = (0, 4)
+SECONDS = (-3, 1)
 SIDES = {"ours": ("hlokit", "#0072b2"), "xla": ("XLA", "#d55e00")}
 
 
@@ -36,7 +36,7 @@ def text(x: float, y: float, words: str, anchor: str = "middle", color: str = "#
 def grid() -> Iterator[str]:
     for power in range(INSTRUCTIONS[0], INSTRUCTIONS[1] + 1):
         yield f'<path d="M{x_of(10**power)} 0V{PANEL_HEIGHT}" stroke="#ddd"/>'
-        yield text(x_of(10**power), PANEL_HEIGHT + 26, f"{10**power:,}")
+        yield text(x_of(10**power), PANEL_HEIGHT + 18, f"{10**power:,}")
     for power in range(SECONDS[0], SECONDS[1] + 1):
         yield f'<path d="M0 {y_of(10**power)}H{PANEL_WIDTH}" stroke="#ddd"/>'
         yield text(-12, y_of(10**power) + 4, f"{10**power:g} s", anchor="end")
