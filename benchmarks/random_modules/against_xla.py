@@ -1,4 +1,4 @@
-"""Compares Host with XLA:CPU, bit for bit, on the modules of `//tests/random:search --portable=DIR`.
+"""Compares Host with XLA:CPU, bit for bit, on the modules that `search --portable=DIR` writes.
 
 Run it through `benchmarks/peer/peer python -m`. It prints a line of JSON for each module that XLA
 refuses or that differs, and one with the counts. It exits with 1 if any differs.
@@ -49,7 +49,9 @@ def main() -> int:
     for file in sorted(parser.parse_args().folder.glob("*.hlo")):
         answers = file.with_suffix("")
         try:
-            refusal = "" if answers.exists() else worker.submit(record_answers, file, answers).result()
+            refusal = (
+                "" if answers.exists() else worker.submit(record_answers, file, answers).result()
+            )
         except BrokenProcessPool:
             refusal, worker = "XLA crashed", ProcessPoolExecutor(1)
         cause = refusal or difference(file, answers)
