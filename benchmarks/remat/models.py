@@ -128,7 +128,7 @@ def accumulating(checkpoint: Function, small: bool) -> tuple[Function, tuple[Any
     return step, (blocks, blocks, array(3, rows, width, dtype=jnp.bfloat16))
 
 
-@jax.custom_vjp
+@jax.custom_vjp  # type: ignore[untyped-decorator]
 def fp8_product(x: Any, weight: Any) -> Any:
     """Forward in FP8 under the weight's own scale; backward with the same cast weight."""
     return fp8_product_forward(x, weight)[0]

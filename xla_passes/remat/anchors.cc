@@ -56,9 +56,14 @@ class AnchorSearch {
         found_(found),
         opposed_place_(OpposedPlaces(computation, found)),
         first_reader_(computation.size(), kNoInstruction),
+        last_read_(computation.size()),
         original_(computation.size(), kNoInstruction) {
     for (const int i : std::views::reverse(found.order)) {
-      for (const Instruction* operand : At(i).operands()) first_reader_[operand->index()] = i;
+      for (const Instruction* operand : At(i).operands()) {
+        first_reader_[operand->index()] = i;
+        if (&At(i) == computation.root()) continue;
+        last_read_[Input(*operand)] = std::max(last_read_[Input(*operand)], found.place[i]);
+      }
     }
     for (const Duplicate& duplicate : found.duplicates) {
       const int previous = PreviousOf(duplicate);
@@ -143,7 +148,8 @@ class AnchorSearch {
   }
 
   // An anchor is stored for as long as the recomputation takes. So where the gradient has only just
-  // been widened, it is better to wait for the narrow one.
+  // been widened, it is better to wait for the narrow one. But that must be read again later: XLA
+  // takes out of a barrier what nothing reads from it.
   void MoveBack(Duplicate& duplicate) const {
     int at = duplicate.anchor;
     for (int step = 0; step < kMaxStepsBack && At(at).operand_count() <= kMaxStepsBack; ++step) {
@@ -155,7 +161,8 @@ class AnchorSearch {
       }
       if (source == kNoInstruction || !CanAnchor(source, duplicate)) return;
       at = source;
-      if (At(at).shape().byte_size() < At(duplicate.anchor).shape().byte_size())
+      if (last_read_[at] > found_.place[duplicate.index] &&
+          At(at).shape().byte_size() < At(duplicate.anchor).shape().byte_size())
         duplicate.anchor = at;
     }
   }
@@ -165,6 +172,8 @@ class AnchorSearch {
   // All by index.
   std::vector<int> opposed_place_;
   std::vector<int> first_reader_;
+  // A place. The root does not count, as it reads nothing through a barrier.
+  std::vector<int> last_read_;
   // The first instruction with a duplicate's number.
   std::vector<int> original_;
 };

@@ -199,6 +199,25 @@ TEST_CASE("what goes to the host comes back through a barrier, whatever room the
   CHECK(reloads >= 3);
 }
 
+TEST_CASE("an anchor is read from its barrier, or XLA would drop it") {
+  const std::string name = GENERATE("convnet_bare", "tied_bare", "torch_checkpoint");
+  const auto module = Model(name);
+  GuardOrFail(*module);
+  const auto instructions = module->entry()->instructions();
+  int barriers = 0;
+  for (const Instruction* barrier : instructions) {
+    if (barrier->op() != Op::kOptBarrier) continue;
+    ++barriers;
+    CAPTURE(name, barrier->name());
+    const int64_t last = barrier->operand(0)->operand_count() - 1;
+    CHECK(std::ranges::any_of(instructions, [&](const Instruction* element) {
+      return element->op() == Op::kGetTupleElement && element->operand(0) == barrier &&
+             element->integer(Attr::kIndex) == last;
+    }));
+  }
+  CHECK(barriers > 0);
+}
+
 TEST_CASE("recomputation is endangered until it is guarded") {
   const auto module = Model("nested_bare");
   const std::vector<EndangeredRecomputation> findings = FindEndangeredRecomputation(*module);

@@ -53,7 +53,7 @@ std::pair<HighWater, HighWater> CheckGradients(const Module& module) {
 }
 
 // Replaces whole dimensions, and leaves names and constants alone.
-std::string Resized(std::string text, std::string_view from, std::string_view to) {
+std::string Resized(const std::string& text, std::string_view from, std::string_view to) {
   const std::regex dimension(absl::StrCat(R"(([\[,]))", from, R"((?=[0-9,]*\])(?![0-9]))"));
   return std::regex_replace(text, dimension, absl::StrCat("$01", to));
 }
@@ -83,7 +83,7 @@ TEST_CASE("so do small versions of the corpus's") {
   std::string text = ReadFileOrFail(CorpusPathOrSkip(absl::StrCat("remat/", model, "_bare.hlo")));
   for (const auto [from, to] :
        {std::pair("8192", "96"), {"4096", "96"}, {"128", "8"}, {"256", "24"}, {"64", "8"}}) {
-    text = Resized(std::move(text), from, to);
+    text = Resized(text, from, to);
   }
   const auto [guarded, plain] = CheckGradients(*ParseOrFail(text));
   CHECK(guarded.device_bytes < plain.device_bytes);
