@@ -164,6 +164,7 @@ class ModuleReader {
 
     if (op == Op::kParameter) HLOKIT_RETURN_IF_ERROR(TakeParameterNumber(proto, instruction));
     if (op == Op::kConstant) HLOKIT_RETURN_IF_ERROR(TakeLiteral(proto, instruction));
+    if (op == Op::kCompare && !operands.empty()) TakeComparisonOrder(operands[0]->shape(), proto);
     HLOKIT_RETURN_IF_ERROR(TakeAttributes(proto, instruction));
     HLOKIT_RETURN_IF_ERROR(TakeReferences(proto, instruction));
     if (!instructions_.emplace(LocalId(proto.id()), &instruction).second) {
@@ -178,6 +179,18 @@ class ModuleReader {
     unmodelled.proto_fields = EncodeLeftovers(partly_unknown, proto);
     if (!unmodelled.proto_fields.empty()) instruction.set_unmodelled(std::move(unmodelled));
     return absl::OkStatus();
+  }
+
+  // Newer XLA states the order of every comparison. It still reads the older form, which is ours.
+  static void TakeComparisonOrder(const Shape& compared, pb::HloInstructionProto& proto) {
+    if (!compared.is_array()) return;
+    const bool has_nans = IsFloat(compared.type()) || IsComplex(compared.type());
+    if (proto.comparison_order() == (has_nans ? "PARTIAL" : "TOTAL")) {
+      proto.clear_comparison_order();
+    } else if (proto.comparison_order() == "TOTAL") {
+      proto.clear_comparison_order();
+      proto.set_comparison_type("TOTALORDER");
+    }
   }
 
   absl::Status InlineBackendConfig(pb::HloInstructionProto& proto) {

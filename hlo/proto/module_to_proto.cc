@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <string>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -35,6 +36,26 @@ absl::Status WriteExecutionThread(const Computation& computation, pb::HloComputa
         absl::StrCat(attribute.name, " of ", computation.name(), " cannot be written as a proto"));
   }
   return absl::OkStatus();
+}
+
+// A proto's names must be unique in the whole module. Of equal ones the oldest stays, and no
+// substitute takes a name that is in use, so that adding a computation renames nothing else.
+absl::flat_hash_map<const Instruction*, std::string> UniqueNames(const Module& module) {
+  absl::flat_hash_map<const Instruction*, std::string> names;
+  absl::flat_hash_set<std::string_view> seen;
+  std::vector<const Instruction*> repeats;
+  NameTable table;
+  for (const Computation* computation : module.computations()) {
+    for (const Instruction* instruction : computation->instructions()) {
+      if (seen.insert(instruction->name()).second) {
+        names[instruction] = table.Unique(instruction->name());
+      } else {
+        repeats.push_back(instruction);
+      }
+    }
+  }
+  for (const Instruction* repeat : repeats) names[repeat] = table.Unique(repeat->name());
+  return names;
 }
 
 // Ids count up through the module, which old and new XLA both read. Those of instructions follow
@@ -96,7 +117,7 @@ class ModuleWriter {
       return absl::UnimplementedError(
           absl::StrCat("this form of ", instruction.op_name(), " cannot be written as a proto"));
     }
-    proto.set_name(names_.Unique(instruction.name()));
+    proto.set_name(std::move(names_.at(&instruction)));
     proto.set_opcode(instruction.op_name());
     proto.set_id(IdOf(&instruction));
     HLOKIT_RETURN_IF_ERROR(ShapeToProto(instruction.shape(), *proto.mutable_shape()));
@@ -133,7 +154,7 @@ class ModuleWriter {
 
   const Module& module_;
   pb::HloModuleProto proto_;
-  NameTable names_;  // A proto's must be unique in the whole module.
+  absl::flat_hash_map<const Instruction*, std::string> names_ = UniqueNames(module_);
   absl::flat_hash_set<const Computation*> fused_;
   absl::flat_hash_map<const Computation*, int64_t> computation_ids_;
   int64_t first_id_;  // Of the computation being written.

@@ -57,6 +57,18 @@ TEST_CASE("no instruction has the id of a computation") {
   CHECK(ids.size() == 6);
 }
 
+TEST_CASE("a repeated name takes none that is in use") {
+  const auto module = ValueOrFail(ReadProto(ValueOrFail(WriteProto(*ParseOrFail(R"(
+    first { ROOT x = f32[] parameter(0) }
+    second { ROOT x = f32[] parameter(0) }
+    ENTRY main {
+      x.1 = f32[] parameter(0)
+      y = f32[] call(x.1), to_apply=first
+      ROOT z = f32[] call(y), to_apply=second
+    })")))));
+  CHECK(module->entry()->parameters()[0]->name() == "x.1");
+}
+
 TEST_CASE("XLA's field numbers are read, bare or wrapped") {
   const std::string bare = NegateProto(Field(7, Field(2, "neg")));
   for (const std::string& bytes : {bare, Field(1, bare), Field(1, Field(1, bare))}) {
@@ -65,6 +77,22 @@ TEST_CASE("XLA's field numbers are read, bare or wrapped") {
           R"(%y = f32[2]{0} negate(%x), metadata={op_name="neg"})");
     CHECK_FALSE(loaded.module->entry()->root()->IsOpaque());
   }
+}
+
+TEST_CASE("what newer XLA writes on every dot and comparison is understood") {
+  const auto read = [](const std::string& order) {
+    const std::string text = absl::StrCat(R"(name: "m" computations { name: "e" root_id: 2
+      instructions { name: "a" opcode: "parameter" id: 1 shape { element_type: F32 } }
+      instructions { name: "b" opcode: "compare" id: 2 shape { element_type: PRED }
+                     operand_ids: [1, 1] comparison_direction: "LT" block_scaling_config {}
+                     comparison_order: ")",
+                                          order, "\" } }");
+    return ValueOrFail(ReadProto(text, {.encoding = ProtoEncoding::kText}));
+  };
+  CHECK_FALSE(read("PARTIAL")->entry()->root()->IsOpaque());
+  CHECK(read("PARTIAL")->entry()->root()->text(Attr::kType).empty());
+  CHECK(read("TOTAL")->entry()->root()->text(Attr::kType) == "TOTALORDER");
+  CHECK(read("OTHER")->entry()->root()->IsOpaque());
 }
 
 TEST_CASE("unknown fields are written back once, and make their instruction opaque") {
