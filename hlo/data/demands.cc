@@ -27,19 +27,19 @@ enum class Link : uint8_t {
   kCombined,  // Similar values, from anywhere.
 };
 
-Demand PassedBack(Demand demand, Link link) {
+InputDemand PassedBack(InputDemand demand, Link link) {
   if (demand.scatter != nullptr && (link == Link::kMoved || link == Link::kCombined)) {
-    demand.flags |= Demand::kRearranged;
+    demand.flags |= InputDemand::kRearranged;
   }
   if (link == Link::kMixed || link == Link::kCombined) {
-    demand.flags &= ~(Demand::kNearOne | Demand::kCompared);
+    demand.flags &= ~(InputDemand::kNearOne | InputDemand::kCompared);
     demand.fan_in = 0;
     demand.reducer = nullptr;
   }
   return demand;
 }
 
-Demand Merged(Demand a, const Demand& b) {
+InputDemand Merged(InputDemand a, const InputDemand& b) {
   a.flags |= b.flags;
   if (a.index_limit == 0 || (b.index_limit != 0 && b.index_limit < a.index_limit)) {
     a.index_limit = b.index_limit;
@@ -72,7 +72,7 @@ class DemandGraph {
     for (int i = 0; i < count; ++i) nodes_[from + i].sources.push_back({to + i, link});
   }
 
-  void Require(const Instruction* array, const Demand& demand) {
+  void Require(const Instruction* array, const InputDemand& demand) {
     if (array->shape().is_array()) Tighten(first_leaf_.at(array), demand);
   }
 
@@ -86,7 +86,7 @@ class DemandGraph {
     }
   }
 
-  const Demand& On(const Instruction* instruction, int leaf) const {
+  const InputDemand& On(const Instruction* instruction, int leaf) const {
     return nodes_[first_leaf_.at(instruction) + leaf].demand;
   }
 
@@ -96,12 +96,12 @@ class DemandGraph {
     Link link;
   };
   struct Node {
-    Demand demand;
+    InputDemand demand;
     std::vector<Source> sources;
   };
 
-  void Tighten(size_t node, const Demand& demand) {
-    const Demand merged = Merged(nodes_[node].demand, demand);
+  void Tighten(size_t node, const InputDemand& demand) {
+    const InputDemand merged = Merged(nodes_[node].demand, demand);
     if (merged == nodes_[node].demand) return;
     nodes_[node].demand = merged;
     pending_.push_back(node);
@@ -247,7 +247,7 @@ void RequireReductionOperands(const Instruction& reduce, DemandGraph& graph) {
     const Instruction* combine = root->op() == Op::kTuple ? root->operand(i) : root;
     graph.Require(reduce.operand(count + i), {.reducer = combine});
     if (combine->op() == Op::kMultiply) {
-      graph.Require(reduce.operand(i), {.flags = Demand::kNearOne});
+      graph.Require(reduce.operand(i), {.flags = InputDemand::kNearOne});
     }
   }
 }
@@ -264,7 +264,7 @@ int64_t FanIn(const Instruction& contraction) {
 }
 
 void RequireOperands(const Instruction& instruction, DemandGraph& graph) {
-  const auto require = [&](int i, const Demand& demand) {
+  const auto require = [&](int i, const InputDemand& demand) {
     graph.Require(instruction.operand(i), demand);
   };
   switch (instruction.op()) {
@@ -272,22 +272,22 @@ void RequireOperands(const Instruction& instruction, DemandGraph& graph) {
     case Op::kLogPlusOne:
     case Op::kRsqrt:
     case Op::kSqrt:
-      return require(0, {.flags = Demand::kPositive});
+      return require(0, {.flags = InputDemand::kPositive});
     case Op::kPower:
-      require(0, {.flags = Demand::kPositive});
-      return require(1, {.flags = Demand::kPositive});
+      require(0, {.flags = InputDemand::kPositive});
+      return require(1, {.flags = InputDemand::kPositive});
     case Op::kAcosh:
-      return require(0, {.flags = Demand::kAboveOne});
+      return require(0, {.flags = InputDemand::kAboveOne});
     case Op::kShiftLeft:
     case Op::kShiftRightArithmetic:
     case Op::kShiftRightLogical:
       return require(1, {.index_limit = BitWidth(instruction.shape().type())});
     case Op::kCompare:
-      require(0, {.flags = Demand::kCompared});
-      return require(1, {.flags = Demand::kCompared});
+      require(0, {.flags = InputDemand::kCompared});
+      return require(1, {.flags = InputDemand::kCompared});
     case Op::kCholesky:
     case Op::kTriangularSolve:
-      return require(0, {.flags = Demand::kDominant});
+      return require(0, {.flags = InputDemand::kDominant});
     case Op::kConvolution:
     case Op::kDot:
       return require(1, {.fan_in = FanIn(instruction)});
@@ -306,7 +306,7 @@ void RequireOperands(const Instruction& instruction, DemandGraph& graph) {
       return require(0, {.index_limit = instruction.operand_count() - 1});
     case Op::kWhile:
       for (const Instruction* test : instruction.callee(Attr::kCondition)->instructions()) {
-        graph.Require(test, {.flags = Demand::kLoopControl});
+        graph.Require(test, {.flags = InputDemand::kLoopControl});
       }
       return;
     default:
@@ -316,7 +316,7 @@ void RequireOperands(const Instruction& instruction, DemandGraph& graph) {
 
 }  // namespace
 
-std::vector<Demand> ArgumentDemands(const Module& module) {
+std::vector<InputDemand> ArgumentDemands(const Module& module) {
   DemandGraph graph(module);
   for (const Computation* computation : module.computations()) {
     for (const Instruction* instruction : computation->instructions()) {
@@ -325,7 +325,7 @@ std::vector<Demand> ArgumentDemands(const Module& module) {
     }
   }
   graph.Propagate();
-  std::vector<Demand> demands;
+  std::vector<InputDemand> demands;
   for (const Instruction* parameter : module.entry()->parameters()) {
     for (int leaf = 0, count = parameter->shape().leaf_count(); leaf < count; ++leaf) {
       demands.push_back(graph.On(parameter, leaf));

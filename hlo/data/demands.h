@@ -10,7 +10,7 @@
 namespace hlokit {
 
 // What the users of an array need of its values, if a run is to test anything.
-struct Demand {
+struct InputDemand {
   enum Flag : uint8_t {
     kPositive = 1 << 0,     // Under a logarithm or a root.
     kAboveOne = 1 << 1,     // Under acosh.
@@ -22,7 +22,7 @@ struct Demand {
   };
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
-  bool operator==(const Demand&) const = default;
+  bool operator==(const InputDemand&) const = default;
 
   uint8_t flags = 0;
   // If not 0, the values are indices, and in range below this.
@@ -39,7 +39,7 @@ struct Demand {
 // data movement, simple arithmetic, tuples, calls and loops. It is a guess: the call sites of one
 // computation share their demands, and arithmetic does not adjust them.
 // Cost: linear in the module's leaves, times the few times that a demand can tighten.
-std::vector<Demand> ArgumentDemands(const Module& module);
+std::vector<InputDemand> ArgumentDemands(const Module& module);
 
 }  // namespace hlokit
 

@@ -40,10 +40,10 @@ Range<int64_t> RangeOf(ElementType type) {
   return {is_signed ? -max - 1 : 0, max};
 }
 
-Range<double> FloatRange(ElementType type, const Demand& demand) {
-  if (demand.has(Demand::kAboveOne)) return {1, 3};
-  if (demand.has(Demand::kNearOne)) return {0.97, 1.03};
-  if (demand.has(Demand::kPositive) || !FormatOf(type).has_sign) return {0.05, 1};
+Range<double> FloatRange(ElementType type, const InputDemand& demand) {
+  if (demand.has(InputDemand::kAboveOne)) return {1, 3};
+  if (demand.has(InputDemand::kNearOne)) return {0.97, 1.03};
+  if (demand.has(InputDemand::kPositive) || !FormatOf(type).has_sign) return {0.05, 1};
   // The variance 1 / fan_in keeps a sum as large as its inputs. Types of a byte would underflow.
   const bool is_weight = demand.fan_in > 3 && BitWidth(type) > 8;
   const double bound = is_weight ? std::sqrt(3 / static_cast<double>(demand.fan_in)) : 1;
@@ -55,11 +55,11 @@ void SetReal(Literal& literal, int64_t i, double value) {
   literal.SetFloat(i, value);
 }
 
-void FillFloats(Literal& literal, const Demand& demand, RandomStream& random) {
+void FillFloats(Literal& literal, const InputDemand& demand, RandomStream& random) {
   const Shape& shape = literal.shape();
   const int64_t n = shape.rank() >= 2 ? shape.dims().back() : 0;
   const bool is_dominant =
-      demand.has(Demand::kDominant) && n > 0 && shape.dim(shape.rank() - 2) == n;
+      demand.has(InputDemand::kDominant) && n > 0 && shape.dim(shape.rank() - 2) == n;
   Range<double> range = FloatRange(ComponentType(shape.type()), demand);
   if (is_dominant) range = {-0.5 / static_cast<double>(n), 0.5 / static_cast<double>(n)};
   const auto next = [&] { return random.Between(range.low, range.high); };
@@ -75,14 +75,14 @@ void FillFloats(Literal& literal, const Demand& demand, RandomStream& random) {
   }
 }
 
-int64_t RandomInteger(const Demand& demand, Range<int64_t> type, RandomStream& random) {
+int64_t RandomInteger(const InputDemand& demand, Range<int64_t> type, RandomStream& random) {
   Range<int64_t> range{-8, 63};
-  if (demand.has(Demand::kLoopControl) || demand.has(Demand::kPositive)) {
+  if (demand.has(InputDemand::kLoopControl) || demand.has(InputDemand::kPositive)) {
     range = {1, 8};
     if (demand.index_limit > 0) range = {0, std::min<int64_t>(demand.index_limit - 1, 8)};
   } else if (demand.index_limit > 0) {
     range = {0, demand.index_limit - 1};
-    if (!demand.has(Demand::kCompared) && random.Below(kOneIndexOutsideIn) == 0) {
+    if (!demand.has(InputDemand::kCompared) && random.Below(kOneIndexOutsideIn) == 0) {
       range = random.Below(2) == 0 ? Range<int64_t>{-3, -1}
                                    : Range<int64_t>{demand.index_limit, demand.index_limit + 2};
     }
@@ -91,10 +91,10 @@ int64_t RandomInteger(const Demand& demand, Range<int64_t> type, RandomStream& r
   return low + random.Below(std::clamp(range.high, type.low, type.high) - low + 1);
 }
 
-void FillScatterIndices(Literal& literal, const Demand& demand, RandomStream& random) {
+void FillScatterIndices(Literal& literal, const InputDemand& demand, RandomStream& random) {
   const int64_t max = RangeOf(literal.type()).high;
   std::vector<int64_t> indices = PromisedIndices(*demand.scatter, max, random);
-  if (demand.has(Demand::kRearranged) || std::ssize(indices) != literal.size()) {
+  if (demand.has(InputDemand::kRearranged) || std::ssize(indices) != literal.size()) {
     // Values a whole window apart stay unique in any arrangement, and sorted in most.
     int64_t step = 1;
     const Dims extents = ScatterExtents(*demand.scatter);
@@ -145,7 +145,7 @@ bool SetNeutral(Literal& literal, Op op) {
   }
 }
 
-Literal RandomLiteral(const Shape& shape, const Demand& demand, RandomStream random) {
+Literal RandomLiteral(const Shape& shape, const InputDemand& demand, RandomStream random) {
   Literal literal(shape);
   if (literal.size() == 0) return literal;
   if (demand.reducer != nullptr && literal.size() == 1 &&
@@ -171,7 +171,7 @@ absl::StatusOr<std::vector<Literal>> RandomArguments(const Module& module, uint6
   for (const Instruction* parameter : module.entry()->parameters()) {
     HLOKIT_RETURN_IF_ERROR(CheckFitsInMemory(*parameter));
   }
-  const std::vector<Demand> demands = ArgumentDemands(module);
+  const std::vector<InputDemand> demands = ArgumentDemands(module);
   RandomStream seeds(seed);
   std::vector<Literal> arguments;
   for (const Instruction* parameter : module.entry()->parameters()) {
