@@ -1,6 +1,6 @@
 """hlokit's HLO passes, for a module in hand (`rewrite`) or for all of JAX (`enable_jax`)."""
 
-from ._errors import Error, InvalidModuleError, SkippedWarning, UnsupportedError
+from ._errors import Error, InvalidModuleError, LimitError, SkippedWarning, UnsupportedError
 from ._jax import disable_jax, enable_jax
 from ._rewrite import Kernel, Remark, Rewritten, rewrite, version
 
@@ -8,6 +8,7 @@ __all__ = [
     "Error",
     "InvalidModuleError",
     "Kernel",
+    "LimitError",
     "Remark",
     "Rewritten",
     "SkippedWarning",

@@ -9,6 +9,10 @@ class InvalidModuleError(Error):
     """The module cannot be read. The message is `file:line:column: cause`."""
 
 
+class LimitError(Error):
+    """`memory_limit` cannot be met, or memory ran out."""
+
+
 class UnsupportedError(Error):
     """The module, the version of JAX or the back end is beyond hlokit."""
 

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from ._errors import SkippedWarning, UnsupportedError
+from ._errors import LimitError, SkippedWarning, UnsupportedError
 from ._rewrite import Rewritten, rewrite
 from ._stablehlo import Converter, Ir
 
@@ -48,7 +48,8 @@ def enable_jax(
     Args:
       guard: keep recomputation that saves memory, with `remat-cse`.
       cure: keep XLA from making fusions that hang its compiler, with `fence-fusions`.
-      memory_limit: bytes of temporaries within which the guard may merge recomputation.
+      memory_limit: bytes of temporaries within which the guard may merge recomputation. If a
+        program cannot meet it, the guard saves what it can, with a warning.
       strict: if the passes cannot be applied to a program, raise UnsupportedError. Otherwise it is
         compiled without them, with a SkippedWarning.
 
@@ -139,7 +140,14 @@ class _Hook:
         if backend.platform not in _PLATFORMS:
             raise UnsupportedError(f"the back end is {backend.platform}, and not CPU or GPU")
         proto = self.converter.to_proto(module)
-        result = self.transform(proto, file=name)
+        try:
+            result = self.transform(proto, file=name)
+        except LimitError as error:
+            if self.strict:
+                raise
+            # Going without the guard would take the most memory, where the least was asked for.
+            result = self.transform(proto, file=name, memory_limit=None)
+            warnings.warn(f"{name} is guarded without a limit: {error}", stacklevel=3)
         for remark in result.remarks:
             _logger.info("%s: %s", name, remark.text)
         # The passes act through barriers. All else that they do, XLA does too.

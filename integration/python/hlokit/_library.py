@@ -14,6 +14,7 @@ class Code(enum.IntEnum):
     INVALID_CALL = 1
     INVALID_MODULE = 2
     UNSUPPORTED = 3
+    EXHAUSTED = 4
 
 
 class Remark(ctypes.Structure):

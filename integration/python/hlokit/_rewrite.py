@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from typing import AnyStr, Generic, Literal
 
 from . import _library
-from ._errors import Error, InvalidModuleError, UnsupportedError
+from ._errors import Error, InvalidModuleError, LimitError, UnsupportedError
 
 _EXCEPTIONS: dict[int, type[Exception]] = {
     _library.Code.INVALID_CALL: ValueError,
     _library.Code.INVALID_MODULE: InvalidModuleError,
     _library.Code.UNSUPPORTED: UnsupportedError,
+    _library.Code.EXHAUSTED: LimitError,
 }
 
 
