@@ -38,7 +38,7 @@ struct OptFlags {
   CommonFlags common;
   std::string output;
   std::vector<std::string> passes;
-  const Stage* stage = nullptr;
+  const OutputStage* stage = nullptr;
   bool has_back_end = false;
   bool emit_proto = false;
   bool split_input_file = false;

@@ -84,7 +84,7 @@ Text Code(ModulePtr module, const CompileOptions& options, ModuleReport& report)
   return std::move(done.executable.units.front().*kBytes);
 }
 
-constexpr Stage kStages[] = {
+constexpr OutputStage kStages[] = {
     {"hlo", "The module after the HLO passes.", nullptr},
     {"plan", "What is inlined, called and cut in each fusion, and why.", Plans},
     {"buffer-assignment", "The peak of memory, what is live at it, and every step.", Buffers},
@@ -101,14 +101,16 @@ constexpr Stage kStages[] = {
 
 }  // namespace
 
-std::span<const Stage> AllStages() { return kStages; }
+std::span<const OutputStage> AllStages() { return kStages; }
 
-absl::StatusOr<const Stage*> StageNamed(std::string_view name) {
+absl::StatusOr<const OutputStage*> StageNamed(std::string_view name) {
   // XLA has two stages where our pipeline has one.
   if (name == "hlo-backend") name = "hlo";
-  const Stage* stage = std::ranges::find(kStages, name, &Stage::name);
+  const OutputStage* stage = std::ranges::find(kStages, name, &OutputStage::name);
   if (stage != std::end(kStages)) return stage;
-  const auto append_name = [](std::string* out, const Stage& known) { out->append(known.name); };
+  const auto append_name = [](std::string* out, const OutputStage& known) {
+    out->append(known.name);
+  };
   return absl::InvalidArgumentError(
       absl::StrCat("expected one of ", absl::StrJoin(kStages, ", ", append_name)));
 }

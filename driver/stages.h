@@ -13,7 +13,7 @@
 namespace hlokit {
 
 // Something that `hlo-opt --stage` can print.
-struct Stage {
+struct OutputStage {
   std::string_view name;
   std::string_view summary;
   // Takes a verified module that far, and notes in the report what that took. Null for `hlo`,
@@ -23,10 +23,10 @@ struct Stage {
 };
 
 // In the order of compilation.
-std::span<const Stage> AllStages();
+std::span<const OutputStage> AllStages();
 
 // An unknown name is InvalidArgument, which lists the known ones.
-absl::StatusOr<const Stage*> StageNamed(std::string_view name);
+absl::StatusOr<const OutputStage*> StageNamed(std::string_view name);
 
 }  // namespace hlokit
 

@@ -51,14 +51,14 @@ BlockRunner::BlockRunner(const Kernel& kernel, const HostKernel& code,
                          TrafficCounter* traffic)
     : kernel_(kernel), code_(code), checker_(checker), traffic_(traffic) {
   int64_t shared_bytes = 0;
-  for (const GlobalArray& array : code.shared_arrays) shared_bytes += RoundUp(array.bytes);
+  for (const ModuleGlobal& array : code.shared_arrays) shared_bytes += RoundUp(array.bytes);
   const int64_t frame_bytes = code.frame_bytes * kernel.threads_per_block;
   if (shared_bytes + frame_bytes > 0) {
     memory_ = AllocateAligned(shared_bytes + frame_bytes);
     CHECK(memory_ != nullptr) << "out of memory";
   }
   std::byte* next = memory_.get();
-  for (const GlobalArray& array : code.shared_arrays) {
+  for (const ModuleGlobal& array : code.shared_arrays) {
     shared_arrays_.push_back(next);
     next += RoundUp(array.bytes);
   }

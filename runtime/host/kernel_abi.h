@@ -40,7 +40,7 @@ using KernelEntry = uint32_t (*)(ThreadState* thread, uint32_t from);
 inline constexpr uint32_t kKernelBoundary = 0;
 
 // A shared array or a table of constants.
-struct GlobalArray {
+struct ModuleGlobal {
   std::string name;
   int64_t bytes = 0;
   int64_t alignment = 1;
@@ -54,9 +54,9 @@ struct HostKernel {
   // A multiple of kFrameAlignment.
   int64_t frame_bytes = 0;
   std::vector<SyncPoint> sync_points;
-  std::vector<GlobalArray> shared_arrays;
+  std::vector<ModuleGlobal> shared_arrays;
   // Listed only when memory is checked.
-  std::vector<GlobalArray> tables;
+  std::vector<ModuleGlobal> tables;
 };
 
 inline constexpr int64_t kFrameAlignment = 16;

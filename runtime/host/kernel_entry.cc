@@ -270,7 +270,7 @@ class EntryBuilder {
 
 }  // namespace
 
-GlobalArray DescribeGlobal(const llvm::GlobalVariable& global) {
+ModuleGlobal DescribeGlobal(const llvm::GlobalVariable& global) {
   const llvm::DataLayout& layout = global.getDataLayout();
   llvm::Type* type = global.getValueType();
   const llvm::Align alignment = global.getAlign().value_or(layout.getPrefTypeAlign(type));

@@ -13,7 +13,7 @@ namespace hlokit {
 inline constexpr unsigned kSharedAddressSpace = 3;
 
 // Its size, and the alignment that a GPU would give it.
-GlobalArray DescribeGlobal(const llvm::GlobalVariable& global);
+ModuleGlobal DescribeGlobal(const llvm::GlobalVariable& global);
 
 // Moves the body of `kernel` into a new KernelEntry called `symbol`, and erases `kernel`.
 //

@@ -56,7 +56,7 @@ MemoryChecker::MemoryChecker(const Kernel& kernel, const HostKernel& code, const
                           .written = ByteSet(access == Access::kWrite ? slice.bytes : 0)});
   }
   WatchArgumentsForRaces(launch);
-  for (const GlobalArray& array : code.shared_arrays) {
+  for (const ModuleGlobal& array : code.shared_arrays) {
     const int64_t padded = RoundUpToWord(array.bytes);
     shared_pointers_.push_back(Tag(Space::kShared, shared_.size(), 0));
     shared_.push_back({.data = shared_memory_.emplace_back(AllocateAligned(padded)).get(),
@@ -66,7 +66,7 @@ MemoryChecker::MemoryChecker(const Kernel& kernel, const HostKernel& code, const
                        .written = ByteSet(padded),
                        .races = &races_.emplace_back(padded)});
   }
-  for (const GlobalArray& table : code.tables) {
+  for (const ModuleGlobal& table : code.tables) {
     tables_.push_back({.data = table.data, .bytes = table.bytes, .alignment = table.alignment});
   }
 }

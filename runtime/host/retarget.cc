@@ -149,8 +149,8 @@ absl::StatusOr<Globals> SortGlobals(llvm::Module& module) {
   return globals;
 }
 
-std::vector<GlobalArray> ExportTables(const std::vector<llvm::GlobalVariable*>& tables) {
-  std::vector<GlobalArray> arrays;
+std::vector<ModuleGlobal> ExportTables(const std::vector<llvm::GlobalVariable*>& tables) {
+  std::vector<ModuleGlobal> arrays;
   for (llvm::GlobalVariable* table : tables) {
     arrays.push_back(DescribeGlobal(*table));
     table->setName(TableSymbol(arrays.size() - 1));
@@ -173,7 +173,7 @@ absl::Status EraseSharedArrays(const std::vector<llvm::Constant*>& arrays) {
 
 absl::Status CheckSharedBytes(const Kernel& kernel, const HostKernel& code) {
   int64_t bytes = 0;
-  for (const GlobalArray& array : code.shared_arrays) {
+  for (const ModuleGlobal& array : code.shared_arrays) {
     bytes = llvm::alignTo(bytes, array.alignment) + array.bytes;
   }
   if (bytes <= kMaxStaticSharedBytes) return absl::OkStatus();
@@ -207,7 +207,7 @@ absl::StatusOr<std::vector<HostKernel>> RetargetToHost(llvm::Module& module,
   HLOKIT_RETURN_IF_ERROR(RefuseCallsOutOfModule(module));
   llvm::convertUsersOfConstantsToInstructions(globals.shared);
 
-  std::vector<GlobalArray> tables;
+  std::vector<ModuleGlobal> tables;
   if (check_memory) {
     TagTables(globals.tables);
     tables = ExportTables(globals.tables);

@@ -1,10 +1,11 @@
-"""Checks C++ (clang-format, clang-tidy), Bazel files (buildifier) and Python (ruff, mypy).
+"""Checks C++ (clang-format, clang-tidy, unique type names), Bazel files (buildifier) and Python (ruff, mypy).
 
 Exits with 1 if there are findings.
 """
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ import tidy
 from compile_commands import write_database
 from workspace import ROOT, tool
 
+TYPE_DEFINITION = r"^(?:struct|class|enum class) (\w+)(?: final)? [{:]"
 BAZEL_ENDINGS = (".bazel", ".bzl", "WORKSPACE")
 # The native-* warnings ask for rules from repositories that the offline build does not have.
 BUILDIFIER_WARNINGS = (
@@ -54,6 +56,20 @@ def run_tidy(files: list[str]) -> bool:
             print(findings, end="", flush=True)
             clean &= not findings
     return clean
+
+
+def has_unique_type_names() -> bool:
+    """Two types of one name break the one-definition rule silently: the linker merges them."""
+    homes: dict[str, str] = {}
+    unique = True
+    for path in files_under(["*.h"]):
+        text = (ROOT / path).read_text()
+        namespace = "".join(re.findall(r"^namespace ([\w:]+) \{", text, re.MULTILINE)[:1])
+        for name in re.findall(TYPE_DEFINITION, text, re.MULTILINE):
+            if (home := homes.setdefault(f"{namespace}::{name}", path)) != path:
+                print(f"{path}: {namespace}::{name} is also defined in {home}")
+                unique = False
+    return unique
 
 
 def run_mypy(files: list[str]) -> bool:
@@ -100,6 +116,7 @@ def main() -> int:
         "ruff format": run("ruff", ["format", "--check", "--quiet"], python),
         "ruff check": run("ruff", ["check", "--quiet"], python),
         "mypy": run_mypy(python),
+        "type names": has_unique_type_names(),
         "clang-tidy": run_tidy(cpp),
     }
     failed = [name for name, passed in results.items() if not passed]

@@ -54,9 +54,9 @@ void AddPath(LiveIntervals& intervals, int written, int read, std::span<const Sc
 
 void SortAndMerge(LiveIntervals& intervals) {
   if (intervals.size() < 2) return;
-  std::ranges::sort(intervals, {}, &Interval::first);
+  std::ranges::sort(intervals, {}, &MomentRange::first);
   LiveIntervals merged = {intervals.front()};
-  for (const Interval interval : intervals) {
+  for (const MomentRange interval : intervals) {
     if (interval.first > merged.back().last + 1) merged.push_back(interval);
     merged.back().last = std::max(merged.back().last, interval.last);
   }
@@ -75,8 +75,8 @@ std::vector<LiveIntervals> ComputeLiveness(const Program& program) {
     const bool is_atomic = step.kind == Step::kLaunch || step.kind == Step::kLibraryCall;
     for (const auto [buffer, use] : step.uses) {
       const bool starts = use == Use::kWrite || written[buffer] < 0;
-      const Interval access = {use == Use::kWrite && !is_atomic ? WriteMoment(i) : ReadMoment(i),
-                               use == Use::kRead && !is_atomic ? ReadMoment(i) : WriteMoment(i)};
+      const MomentRange access = {use == Use::kWrite && !is_atomic ? WriteMoment(i) : ReadMoment(i),
+                                  use == Use::kRead && !is_atomic ? ReadMoment(i) : WriteMoment(i)};
       if (starts) written[buffer] = access.first;
       AddPath(live[buffer], written[buffer], access.last, scopes);
     }

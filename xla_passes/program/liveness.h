@@ -15,13 +15,13 @@ constexpr int WriteMoment(int step) { return 2 * step + 1; }
 constexpr int StepOf(int moment) { return moment / 2; }
 
 // Moments `first` to `last`, both included.
-struct Interval {
+struct MomentRange {
   int first = 0;
   int last = 0;
 };
 
 // Sorted and disjoint.
-using LiveIntervals = absl::InlinedVector<Interval, 1>;
+using LiveIntervals = absl::InlinedVector<MomentRange, 1>;
 
 // For each buffer, the moments at which it is written or holds a value that may still be read.
 // A value from outside a loop lives through all of the loop. One that only a later branch reads

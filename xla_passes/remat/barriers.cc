@@ -77,7 +77,7 @@ class Rewriting {
 
   // Whether a barrier goes before it rather than after it.
   bool IsSeenThrough(int i) const {
-    const Value& value = found_.values[i];
+    const ValueFacts& value = found_.values[i];
     return value.form == Form::kView || (value.is_pure && nodes_[i].original->op() == Op::kTuple);
   }
 

@@ -13,7 +13,7 @@ namespace hlokit {
 namespace {
 
 constexpr int64_t kEndlessSlack = int64_t{1} << 60;
-// Each halves the slack in question, and is measured only if it changes the decision.
+// Each halves the slack in question, and is measured only if it changes the ruling.
 constexpr int kMaxTurnsOfDial = 12;
 
 class Chooser {
@@ -22,9 +22,9 @@ class Chooser {
       : guard_(guard), module_(module), options_(options) {}
 
   absl::StatusOr<Choice> Run() {
-    HLOKIT_ASSIGN_OR_RETURN(Decision decision, options_.memory_limit ? WithinLimit() : Unlimited());
-    Choice choice{.decision = std::move(decision)};
-    if (const auto found = profiles_.find(choice.decision.kept); found != profiles_.end()) {
+    HLOKIT_ASSIGN_OR_RETURN(Ruling ruling, options_.memory_limit ? WithinLimit() : Unlimited());
+    Choice choice{.ruling = std::move(ruling)};
+    if (const auto found = profiles_.find(choice.ruling.kept); found != profiles_.end()) {
       const MemoryProfile& profile = found->second;
       HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile* plain, PlainProfile());
       choice.remark = {.decision = "memory",
@@ -39,19 +39,19 @@ class Chooser {
   }
 
  private:
-  absl::StatusOr<const MemoryProfile*> ProfileOf(const Decision& decision) {
-    auto found = profiles_.find(decision.kept);
+  absl::StatusOr<const MemoryProfile*> ProfileOf(const Ruling& ruling) {
+    auto found = profiles_.find(ruling.kept);
     if (found == profiles_.end()) {
       std::unique_ptr<Module> trial = module_.Clone();
-      guard_.Apply(decision, *trial);
+      guard_.Apply(ruling, *trial);
       HLOKIT_ASSIGN_OR_RETURN(MemoryProfile profile, options_.measure(std::move(trial)));
-      found = profiles_.emplace(decision.kept, std::move(profile)).first;
+      found = profiles_.emplace(ruling.kept, std::move(profile)).first;
     }
     return &found->second;
   }
 
   absl::StatusOr<const MemoryProfile*> PlainProfile() {
-    if (const Decision marks = guard_.Decide({}); std::ranges::count(marks.kept, true) == 0) {
+    if (const Ruling marks = guard_.Decide({}); std::ranges::count(marks.kept, true) == 0) {
       return ProfileOf(marks);
     }
     if (!plain_) {
@@ -61,9 +61,9 @@ class Chooser {
   }
 
   // Whether it needs no more than honouring the marks does, or than plain CSE.
-  absl::StatusOr<bool> DoesNoHarm(const Decision& decision, const Decision& marks) {
-    if (decision.kept == marks.kept) return true;
-    HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile* profile, ProfileOf(decision));
+  absl::StatusOr<bool> DoesNoHarm(const Ruling& ruling, const Ruling& marks) {
+    if (ruling.kept == marks.kept) return true;
+    HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile* profile, ProfileOf(ruling));
     HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile* plain, PlainProfile());
     if (NeedsNoMore(*profile, *plain)) return true;
     HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile* marked, ProfileOf(marks));
@@ -71,12 +71,12 @@ class Chooser {
   }
 
   // The model cannot tell what fusion will store, so the room that it sees may not be there.
-  absl::StatusOr<Decision> KeepingUnmarked() {
+  absl::StatusOr<Ruling> KeepingUnmarked() {
     Policy policy = {.shares_across_marks = true, .keeps_unmarked = true};
-    Decision eager = guard_.Decide(policy);
+    Ruling eager = guard_.Decide(policy);
     if (std::ranges::count(eager.kept, true) == 0) return eager;
     policy.keeps_blocks = true;
-    Decision cautious = guard_.Decide(policy);
+    Ruling cautious = guard_.Decide(policy);
     if (cautious.kept == eager.kept) return eager;
     HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile* merging, ProfileOf(eager));
     HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile* keeping, ProfileOf(cautious));
@@ -85,10 +85,10 @@ class Chooser {
     return peak_holds ? std::move(eager) : std::move(cautious);
   }
 
-  absl::StatusOr<Decision> Unlimited() {
-    Decision marks = guard_.Decide({});
-    Decision sharing = guard_.Decide({.shares_across_marks = true});
-    HLOKIT_ASSIGN_OR_RETURN(Decision saving, KeepingUnmarked());
+  absl::StatusOr<Ruling> Unlimited() {
+    Ruling marks = guard_.Decide({});
+    Ruling sharing = guard_.Decide({.shares_across_marks = true});
+    HLOKIT_ASSIGN_OR_RETURN(Ruling saving, KeepingUnmarked());
     if (saving.kept != sharing.kept) {
       HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile* with, ProfileOf(saving));
       HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile* without, ProfileOf(sharing));
@@ -101,20 +101,20 @@ class Chooser {
     return is_harmless ? std::move(sharing) : std::move(marks);
   }
 
-  Decision WithSlack(int64_t slack) const {
+  Ruling WithSlack(int64_t slack) const {
     return guard_.Decide({.shares_across_marks = true, .keeps_unmarked = true, .slack = slack});
   }
 
-  absl::StatusOr<bool> Fits(const Decision& decision) {
-    HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile* profile, ProfileOf(decision));
+  absl::StatusOr<bool> Fits(const Ruling& ruling) {
+    HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile* profile, ProfileOf(ruling));
     return profile->within_limit.ok();
   }
 
-  absl::StatusOr<Decision> WithinLimit() {
-    Decision all = WithSlack(kEndlessSlack);
+  absl::StatusOr<Ruling> WithinLimit() {
+    Ruling all = WithSlack(kEndlessSlack);
     HLOKIT_ASSIGN_OR_RETURN(const bool all_fits, Fits(all));
     if (all_fits) return all;
-    Decision best = WithSlack(0);
+    Ruling best = WithSlack(0);
     HLOKIT_ASSIGN_OR_RETURN(const bool least_fits, Fits(best));
     if (!least_fits) return LastResort();
 
@@ -125,19 +125,19 @@ class Chooser {
     }
     for (int turn = 0; turn < kMaxTurnsOfDial && fails - fits > 1; ++turn) {
       const int64_t slack = fits + (fails - fits) / 2;
-      Decision decision = WithSlack(slack);
-      HLOKIT_ASSIGN_OR_RETURN(const bool has_room, Fits(decision));
+      Ruling ruling = WithSlack(slack);
+      HLOKIT_ASSIGN_OR_RETURN(const bool has_room, Fits(ruling));
       (has_room ? fits : fails) = slack;
-      if (has_room) best = std::move(decision);
+      if (has_room) best = std::move(ruling);
     }
     return best;
   }
 
   // The model is not exact, so what is chosen without a limit may need less than no slack does.
-  absl::StatusOr<Decision> LastResort() {
-    HLOKIT_ASSIGN_OR_RETURN(Decision decision, Unlimited());
-    HLOKIT_ASSIGN_OR_RETURN(const bool has_room, Fits(decision));
-    if (has_room) return decision;
+  absl::StatusOr<Ruling> LastResort() {
+    HLOKIT_ASSIGN_OR_RETURN(Ruling ruling, Unlimited());
+    HLOKIT_ASSIGN_OR_RETURN(const bool has_room, Fits(ruling));
+    if (has_room) return ruling;
     const auto& [kept, least] = *std::ranges::min_element(
         profiles_, {}, [](const auto& entry) { return entry.second.temp_bytes; });
     if (profiles_.size() == 1) return least.within_limit;
@@ -149,7 +149,7 @@ class Chooser {
   const Guard& guard_;
   const Module& module_;
   const RematOptions& options_;
-  // By Decision::kept.
+  // By Ruling::kept.
   std::map<std::vector<bool>, MemoryProfile> profiles_;
   std::optional<MemoryProfile> plain_;
 };

@@ -10,7 +10,7 @@
 namespace hlokit {
 
 struct Choice {
-  Decision decision;
+  Ruling ruling;
   // What it needs, if it was measured.
   std::optional<Remark> remark;
 };

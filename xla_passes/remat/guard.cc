@@ -68,15 +68,15 @@ Guard::Guard(const Module& module) : flops_(module) {
   }
 }
 
-Decision Guard::Decide(const Policy& policy) const {
-  Decision decision;
+Ruling Guard::Decide(const Policy& policy) const {
+  Ruling ruling;
   int64_t highest_peak = 0;
   for (const Site& site : sites_) {
-    decision.verdicts.push_back(Judge(*site.computation, site.recomputation, flops_, policy));
-    highest_peak = std::max(highest_peak, decision.verdicts.back().peak_bytes);
+    ruling.verdicts.push_back(Judge(*site.computation, site.recomputation, flops_, policy));
+    highest_peak = std::max(highest_peak, ruling.verdicts.back().peak_bytes);
   }
   for (size_t i = 0; i < sites_.size(); ++i) {
-    Verdicts& verdicts = decision.verdicts[i];
+    Verdicts& verdicts = ruling.verdicts[i];
     if (!policy.slack &&
         std::ranges::count(verdicts.each, Reason::kSavesMemory, &Verdict::reason) > 0) {
       Verdicts merged = Judge(*sites_[i].computation, sites_[i].recomputation, flops_,
@@ -84,17 +84,17 @@ Decision Guard::Decide(const Policy& policy) const {
       const int64_t saving = merged.peak_bytes - verdicts.peak_bytes;
       if (saving <= highest_peak / kLeastSavingDivisor) verdicts = std::move(merged);
     }
-    for (const Verdict& verdict : verdicts.each) decision.kept.push_back(verdict.keeps());
+    for (const Verdict& verdict : verdicts.each) ruling.kept.push_back(verdict.keeps());
   }
-  return decision;
+  return ruling;
 }
 
-bool Guard::Apply(const Decision& decision, Module& module) const {
+bool Guard::Apply(const Ruling& ruling, Module& module) const {
   bool changed = false;
   for (size_t i = 0; i < sites_.size(); ++i) {
     const Recomputation& found = sites_[i].recomputation;
-    if (IsPlainCse(found, decision.verdicts[i])) continue;
-    changed |= CarryOut(found, decision.verdicts[i], *module.computations()[sites_[i].place]);
+    if (IsPlainCse(found, ruling.verdicts[i])) continue;
+    changed |= CarryOut(found, ruling.verdicts[i], *module.computations()[sites_[i].place]);
   }
   if (changed) {
     // Dead duplicates must not be what live ones merge into.
@@ -105,14 +105,14 @@ bool Guard::Apply(const Decision& decision, Module& module) const {
   return EliminateCommonSubexpressions(module) || changed;
 }
 
-std::vector<Remark> Guard::Explain(const Decision& decision) const {
+std::vector<Remark> Guard::Explain(const Ruling& ruling) const {
   std::vector<Remark> remarks;
   for (size_t i = 0; i < sites_.size(); ++i) {
     const Recomputation& found = sites_[i].recomputation;
     for (size_t d = 0; d < found.duplicates.size(); ++d) {
       const int index = found.duplicates[d].index;
       const Instruction& instruction = *sites_[i].computation->instructions()[index];
-      const Verdict& verdict = decision.verdicts[i].each[d];
+      const Verdict& verdict = ruling.verdicts[i].each[d];
       remarks.push_back(
           {.decision = verdict.keeps() ? "recompute" : "merge",
            .subject = instruction.name(),

@@ -13,10 +13,10 @@
 namespace hlokit {
 
 // What becomes of a module's duplicates.
-struct Decision {
+struct Ruling {
   // For each computation that has any.
   std::vector<Verdicts> verdicts;
-  // Of all duplicates in turn. Decisions that agree on this need the same memory.
+  // Of all duplicates in turn. Rulings that agree on this need the same memory.
   std::vector<bool> kept;
 };
 
@@ -28,14 +28,14 @@ class Guard {
 
   // Unless the policy has slack, a computation keeps unmarked recomputation only if that saves a
   // tenth of the highest peak: a barrier costs fusion, and the model is not more exact than that.
-  Decision Decide(const Policy& policy) const;
+  Ruling Decide(const Policy& policy) const;
 
-  // To the module or a clone of it. Also merges all that plain CSE merges and the decision does not
+  // To the module or a clone of it. Also merges all that plain CSE merges and the ruling does not
   // keep. Returns whether it changed anything.
-  bool Apply(const Decision& decision, Module& module) const;
+  bool Apply(const Ruling& ruling, Module& module) const;
 
   // A remark for each duplicate, with what it takes and what it costs to compute.
-  std::vector<Remark> Explain(const Decision& decision) const;
+  std::vector<Remark> Explain(const Ruling& ruling) const;
 
   struct Site {
     const Computation* computation;

@@ -44,7 +44,7 @@ bool IsState(const Instruction& instruction) {
 }
 
 // By index, the first instructions of the invariant values that contractions read.
-std::vector<int> InvariantsOf(const Computation& body, std::span<const Value> values) {
+std::vector<int> InvariantsOf(const Computation& body, std::span<const ValueFacts> values) {
   const auto first_like = [&](const Instruction* instruction) {
     return body.instructions()[values[instruction->index()].number];
   };
@@ -54,7 +54,7 @@ std::vector<int> InvariantsOf(const Computation& body, std::span<const Value> va
   };
   std::vector<int> found;
   for (const Instruction* instruction : body.instructions()) {
-    const Value& value = values[instruction->index()];
+    const ValueFacts& value = values[instruction->index()];
     is_invariant[instruction->index()] =
         IsState(*instruction)
             ? first_like(body.root()->operand(instruction->integer(Attr::kIndex))) == instruction
@@ -84,7 +84,7 @@ std::vector<Instruction*> ElementsOf(Instruction* tuple) {
 
 class LoopHoisting {
  public:
-  LoopHoisting(Instruction& loop, std::vector<Value> values)
+  LoopHoisting(Instruction& loop, std::vector<ValueFacts> values)
       : loop_(loop),
         body_(*loop.callee(Attr::kBody)),
         instructions_(body_.instructions().begin(), body_.instructions().end()),
@@ -180,7 +180,7 @@ class LoopHoisting {
   Computation& body_;
   // As they were at first.
   const std::vector<Instruction*> instructions_;
-  const std::vector<Value> values_;
+  const std::vector<ValueFacts> values_;
   // By number, the copy before the loop.
   std::vector<Instruction*> outside_;
 };

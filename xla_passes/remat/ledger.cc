@@ -68,7 +68,7 @@ void Ledger::Record(const Change& change) {
 }
 
 bool Ledger::IsNeeded(int instruction) const {
-  const Value& value = recomputation_.values[instruction];
+  const ValueFacts& value = recomputation_.values[instruction];
   return !value.is_pure || value.form != Form::kStored ||
          std::ranges::any_of(recomputation_.model.makes[instruction],
                              [this](int number) { return !arrays_[number].readers.empty(); });

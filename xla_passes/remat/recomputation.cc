@@ -14,7 +14,7 @@
 namespace hlokit {
 namespace {
 
-bool IsBareReload(const Instruction& instruction, std::span<const Value> values) {
+bool IsBareReload(const Instruction& instruction, std::span<const ValueFacts> values) {
   if (MoveOf(instruction) != Move::kToDevice) return false;
   const Instruction* source = &BehindViews(*instruction.operand(0), values);
   if (source->op() == Op::kCopyDone) source = source->operand(0);
@@ -23,7 +23,7 @@ bool IsBareReload(const Instruction& instruction, std::span<const Value> values)
 
 // Without their anchors.
 std::vector<Duplicate> DuplicatesIn(std::span<Instruction* const> order,
-                                    std::span<const Value> values) {
+                                    std::span<const ValueFacts> values) {
   std::vector<int> latest(values.size(), kNoInstruction);
   std::vector<int> latest_kin(values.size(), kNoInstruction);
   std::vector<Duplicate> duplicates;
@@ -41,7 +41,7 @@ std::vector<Duplicate> DuplicatesIn(std::span<Instruction* const> order,
   return duplicates;
 }
 
-MemoryModel ModelBeforeFusion(const Computation& computation, std::span<const Value> values) {
+MemoryModel ModelBeforeFusion(const Computation& computation, std::span<const ValueFacts> values) {
   MemoryModel model(computation, [values](const Instruction& instruction) {
     return values[instruction.index()].form == Form::kView;
   });
@@ -55,7 +55,7 @@ MemoryModel ModelBeforeFusion(const Computation& computation, std::span<const Va
 }
 
 // An element can be an anchor from the moment its tuple is there, not only once it is needed.
-Order WithElementsEarly(const Order& order, std::span<const Value> values) {
+Order WithElementsEarly(const Order& order, std::span<const ValueFacts> values) {
   const auto follows_tuple = [values](const Instruction* instruction) {
     return instruction->op() == Op::kGetTupleElement && values[instruction->index()].is_pure;
   };
@@ -77,7 +77,7 @@ Order WithElementsEarly(const Order& order, std::span<const Value> values) {
   return early;
 }
 
-Order OrderToRecompute(const Computation& computation, std::span<const Value> values,
+Order OrderToRecompute(const Computation& computation, std::span<const ValueFacts> values,
                        const MemoryModel& model) {
   const Dependencies dependencies = DependenciesOf(computation);
   // Else the last block's recomputation could pass for the forward pass, and run before it.
@@ -114,7 +114,7 @@ void FindRegions(const Computation& computation, Recomputation& found) {
 }  // namespace
 
 std::optional<Recomputation> FindRecomputation(const Computation& computation,
-                                               std::vector<Value> values) {
+                                               std::vector<ValueFacts> values) {
   const std::span<Instruction* const> written = computation.instructions();
   if (DuplicatesIn(written, values).empty()) return std::nullopt;
 

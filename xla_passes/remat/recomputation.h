@@ -35,7 +35,7 @@ struct Duplicate {
 // The duplicates of one computation, in the order that makes the most of them. Instructions are
 // named by index, so that this describes the computation's clones too.
 struct Recomputation {
-  std::vector<Value> values;
+  std::vector<ValueFacts> values;
   // Without views, and with free values, results and what is on the host taking no memory.
   MemoryModel model;
   std::vector<int> order;
@@ -49,7 +49,7 @@ struct Recomputation {
 
 // Nothing if there are no duplicates. A scheduled module keeps its order. Cost: O(n log n).
 std::optional<Recomputation> FindRecomputation(const Computation& computation,
-                                               std::vector<Value> values);
+                                               std::vector<ValueFacts> values);
 
 }  // namespace hlokit
 

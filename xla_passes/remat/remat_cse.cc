@@ -140,12 +140,12 @@ absl::StatusOr<bool> MergeKeepingRecomputation(Module& module, const RematOption
   for (int round = 0; !is_settled && round < kMaxRounds; ++round) {
     const Guard guard(module);
     HLOKIT_ASSIGN_OR_RETURN(const Choice choice, Choose(guard, module, options));
-    report.AddVerdicts(guard.Explain(choice.decision), round == 0);
+    report.AddVerdicts(guard.Explain(choice.ruling), round == 0);
     if (choice.remark && round == 0) report.Add(*choice.remark);
 
-    const bool keeps = std::ranges::count(choice.decision.kept, true) > 0;
+    const bool keeps = std::ranges::count(choice.ruling.kept, true) > 0;
     const std::unique_ptr<Module> unguarded = keeps && HasLoop(module) ? module.Clone() : nullptr;
-    const bool rewritten = guard.Apply(choice.decision, module);
+    const bool rewritten = guard.Apply(choice.ruling, module);
     HLOKIT_ASSIGN_OR_RETURN(const bool hoisted,
                             HoistWhereThereIsRoom(module, unguarded ? *unguarded : module, options,
                                                   round == 0, report));
@@ -162,7 +162,7 @@ absl::StatusOr<bool> MergeKeepingRecomputation(Module& module, const RematOption
 
 std::vector<EndangeredRecomputation> FindEndangeredRecomputation(const Module& module) {
   const Guard guard(module);
-  const Decision guarded = guard.Decide({.shares_across_marks = true, .keeps_unmarked = true});
+  const Ruling guarded = guard.Decide({.shares_across_marks = true, .keeps_unmarked = true});
   std::vector<EndangeredRecomputation> findings;
   for (size_t i = 0; i < guard.sites().size(); ++i) {
     const Guard::Site& site = guard.sites()[i];

@@ -42,7 +42,7 @@ class Numbering {
         chain_(computation.size()),
         operations_(computation.size(), {&equivalence}, {&equivalence}) {}
 
-  std::vector<Value> Run(SideEffects& effects) && {
+  std::vector<ValueFacts> Run(SideEffects& effects) && {
     const std::vector<bool> pinned = PinnedInstructions(computation_);
     for (const Instruction* instruction : computation_.instructions()) {
       const int i = instruction->index();
@@ -68,7 +68,9 @@ class Numbering {
     }
   };
 
-  const Value& Of(const Instruction& instruction) const { return values_[instruction.index()]; }
+  const ValueFacts& Of(const Instruction& instruction) const {
+    return values_[instruction.index()];
+  }
   // The first instruction with the same number.
   const Instruction& FirstLike(const Instruction& instruction) const {
     return *computation_.instructions()[Of(instruction).number];
@@ -133,7 +135,7 @@ class Numbering {
 
   void Number(const Instruction& instruction) {
     const int i = instruction.index();
-    Value& value = values_[i];
+    ValueFacts& value = values_[i];
     value.operation = value.number = value.plain = value.kin = i;
     const int tag = TagOf(instruction);
     value.is_marked = tag != 0;
@@ -153,7 +155,7 @@ class Numbering {
   }
 
   bool IsPrepared(const Instruction& instruction) const {
-    const Value& value = Of(instruction);
+    const ValueFacts& value = Of(instruction);
     if (value.number != instruction.index()) return values_[value.number].is_prepared;
     if (value.form == Form::kStored && !(value.is_pure && IsLight(instruction))) return false;
     return std::ranges::all_of(instruction.operands(), [this](const Instruction* operand) {
@@ -163,12 +165,12 @@ class Numbering {
 
   void FindMarked() {
     std::vector<bool> has_several_kins(values_.size());
-    for (const Value& value : values_) {
+    for (const ValueFacts& value : values_) {
       if (value.kin != values_[value.number].kin) has_several_kins[value.number] = true;
     }
     const auto is_marked = [this](const Instruction* operand) { return Of(*operand).is_marked; };
     for (const Instruction* instruction : computation_.instructions()) {
-      Value& value = values_[instruction->index()];
+      ValueFacts& value = values_[instruction->index()];
       value.is_marked |=
           has_several_kins[value.number] && std::ranges::any_of(instruction->operands(), is_marked);
     }
@@ -179,7 +181,7 @@ class Numbering {
     absl::flat_hash_map<std::tuple<int, int, int>, int> results;
     for (const Instruction* instruction : computation_.instructions()) {
       if (!IsContraction(*instruction)) continue;
-      const Value& result = Of(*instruction);
+      const ValueFacts& result = Of(*instruction);
       for (int place = 0; place < instruction->operand_count(); ++place) {
         const int number = Of(*instruction->operand(place)).number;
         const auto first = results.try_emplace({result.operation, place, number}, result.number);
@@ -194,11 +196,11 @@ class Numbering {
         values_[Of(*operand).number].is_shared = true;
       }
     }
-    for (Value& value : values_) value.is_shared = values_[value.number].is_shared;
+    for (ValueFacts& value : values_) value.is_shared = values_[value.number].is_shared;
   }
 
   const Computation& computation_;
-  std::vector<Value> values_;
+  std::vector<ValueFacts> values_;
   // How many free values or views end in each instruction.
   std::vector<int> chain_;
   absl::flat_hash_set<const Instruction*, HashOperation, SameOperation> operations_;
@@ -210,12 +212,12 @@ class Numbering {
 
 }  // namespace
 
-std::vector<Value> NumberValues(const Computation& computation, const Equivalence& equivalence,
-                                SideEffects& effects) {
+std::vector<ValueFacts> NumberValues(const Computation& computation, const Equivalence& equivalence,
+                                     SideEffects& effects) {
   return Numbering(computation, equivalence).Run(effects);
 }
 
-const Instruction& BehindViews(const Instruction& operand, std::span<const Value> values) {
+const Instruction& BehindViews(const Instruction& operand, std::span<const ValueFacts> values) {
   const Instruction* value = &operand;
   while (values[value->index()].form == Form::kView) value = value->operand(0);
   return *value;

@@ -23,7 +23,7 @@ enum class Form : uint8_t {
 };
 
 // What is known about an instruction without regard to order.
-struct Value {
+struct ValueFacts {
   Form form = Form::kStored;
   // Whether it may be merged, and deleted once nothing reads it.
   bool is_pure = false;
@@ -47,11 +47,11 @@ struct Value {
 };
 
 // By index. Cost: linear.
-std::vector<Value> NumberValues(const Computation& computation, const Equivalence& equivalence,
-                                SideEffects& effects);
+std::vector<ValueFacts> NumberValues(const Computation& computation, const Equivalence& equivalence,
+                                     SideEffects& effects);
 
 // The value that an operand is a view of, or itself. Cost: constant.
-const Instruction& BehindViews(const Instruction& operand, std::span<const Value> values);
+const Instruction& BehindViews(const Instruction& operand, std::span<const ValueFacts> values);
 
 bool IsContraction(const Instruction& instruction);
 

@@ -104,7 +104,7 @@ class Court {
   // Returns false if the verdict depends on the peak.
   bool DecideOutright(int d) {
     const int i = IndexOf(d);
-    const Value& value = found_.values[i];
+    const ValueFacts& value = found_.values[i];
     const auto merge = [&](int target, Reason reason) {
       TryMerge(d, target, reason, Ledger::kNoLimit);
       return true;
