@@ -90,7 +90,7 @@ absl::StatusOr<bool> RematCse(Module& module, const PassOptions& options, Remark
     Remarks ignored;
     for (const Pass* pass : DefaultPipeline(*outcome, {})) {
       if (pass->when != kAlways && pass <= FindPass("cse")) continue;
-      const absl::Status status = pass->run(*outcome, options, ignored).status();
+      absl::Status status = pass->run(*outcome, options, ignored).status();
       // What cannot be compiled is still estimated.
       if (absl::IsInternal(status)) return status;
     }

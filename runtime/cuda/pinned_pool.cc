@@ -17,7 +17,7 @@ absl::Status PinnedPool::Lend(const CudaContext& context,
   if (block.memory.get() == nullptr) {
     HLOKIT_ASSIGN_OR_RETURN(block, context.AllocatePinned(block_bytes_));
   }
-  const absl::Status status = work(block);
+  absl::Status status = work(block);
   const absl::MutexLock lock(mutex_);
   idle_.push_back(std::move(block));
   return status;
