@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "xla_passes/program/offload.h"
 #include "xla_passes/remat/values.h"
 #include "xla_passes/simplify/sweep.h"
 
@@ -43,11 +44,22 @@ bool IsState(const Instruction& instruction) {
   return instruction.op() == Op::kGetTupleElement && instruction.operand(0)->op() == Op::kParameter;
 }
 
+// By number. What waits on the host is not to be carried on the device.
+std::vector<bool> FindReloaded(const Computation& body, std::span<const ValueFacts> values) {
+  std::vector<bool> is_reloaded(body.size());
+  for (const Instruction* value : body.instructions()) {
+    const Instruction* move = value->op() == Op::kCopyDone ? value->operand(0) : value;
+    if (MoveOf(*move) == Move::kToDevice) is_reloaded[values[value->index()].number] = true;
+  }
+  return is_reloaded;
+}
+
 // By index, the first instructions of the invariant values that contractions read.
 std::vector<int> InvariantsOf(const Computation& body, std::span<const ValueFacts> values) {
   const auto first_like = [&](const Instruction* instruction) {
     return body.instructions()[values[instruction->index()].number];
   };
+  const std::vector<bool> is_reloaded = FindReloaded(body, values);
   std::vector<bool> is_invariant(body.size());
   const auto stays = [&](const Instruction* value) {
     return is_invariant[first_like(value)->index()];
@@ -60,6 +72,7 @@ std::vector<int> InvariantsOf(const Computation& body, std::span<const ValueFact
             ? first_like(body.root()->operand(instruction->integer(Attr::kIndex))) == instruction
             : value.is_pure && value.is_prepared && IsPlain(*instruction) &&
                   std::ranges::all_of(instruction->operands(), stays);
+    if (is_reloaded[instruction->index()]) is_invariant[instruction->index()] = false;
     if (!IsContraction(*instruction)) continue;
     for (const Instruction* operand : instruction->operands()) {
       operand = first_like(operand);

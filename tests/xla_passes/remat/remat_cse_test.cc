@@ -152,10 +152,13 @@ TEST_CASE("casts leave a microbatch loop where there is room") {
   CHECK(CountOf(*tight, Op::kDot) > CountOf(*module, Op::kDot));
 }
 
-TEST_CASE("a cast stays in its loop if the weight changes, or if it would raise the peak") {
-  const auto [next, limit, is_hoisted] = GENERATE(table<std::string, int, bool>(
-      {{"w", 1 << 20, true}, {"changed", 1 << 20, false}, {"w", 0, false}}));
-  CAPTURE(next, limit);
+TEST_CASE("a cast stays in its loop if its weight changes, it is offloaded or it raises the peak") {
+  const auto [next, read, limit, is_hoisted] =
+      GENERATE(table<std::string, std::string, int, bool>({{"w", "cast", 1 << 20, true},
+                                                           {"changed", "cast", 1 << 20, false},
+                                                           {"w", "back", 1 << 20, false},
+                                                           {"w", "cast", 0, false}}));
+  CAPTURE(next, read, limit);
   const std::string callees = R"(
     more { s = STATE parameter(0)
       i = s32[] get-tuple-element(s), index=0
@@ -169,7 +172,9 @@ TEST_CASE("a cast stays in its loop if the weight changes, or if it would raise 
       j = s32[] add(i, one)
       changed = f32[32,32] negate(w)
       cast = f8e4m3fn[32,32] convert(w)
-      y = f32[4,32] dot(x, cast), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+      parked = f8e4m3fn[32,32] custom-call(cast), custom_call_target="MoveToHost"
+      back = f8e4m3fn[32,32] custom-call(parked), custom_call_target="MoveToDevice"
+      y = f32[4,32] dot(x, READ), lhs_contracting_dims={1}, rhs_contracting_dims={0}
       ROOT next = STATE tuple(j, NEXT, y) }
   )";
   const std::string text = Program(R"(w = f32[32,32] parameter(0)
@@ -179,7 +184,8 @@ TEST_CASE("a cast stays in its loop if the weight changes, or if it would raise 
       ROOT loop = STATE while(start), condition=more, body=body)",
                                    callees);
   const auto module = Checked(
-      absl::StrReplaceAll(text, {{"STATE", "(s32[], f32[32,32], f32[4,32])"}, {"NEXT", next}}),
+      absl::StrReplaceAll(
+          text, {{"STATE", "(s32[], f32[32,32], f32[4,32])"}, {"NEXT", next}, {"READ", read}}),
       [&](Module& same) {
         GuardOrFail(same, limit > 0 ? std::optional<int64_t>(limit) : std::nullopt);
       });
