@@ -6,6 +6,7 @@
 #include "hlo/proto/proto.h"
 #include "hlo/text/printer.h"
 #include "integration/c/emitters.h"
+#include "integration/c/numbered_names.h"
 #include "support/status_macros.h"
 #include "xla_passes/bare_fusion.h"
 
@@ -41,6 +42,10 @@ absl::StatusOr<Rewritten> Rewrite(Module& module, const Request& request) {
   }
   HLOKIT_ASSIGN_OR_RETURN(result.module, Write(module, request.output));
   result.changed = result.module != before;
+  // The kernels name their calls, and XlaBuilder has no fusions to replace.
+  if (request.output == Request::Output::kProto && result.changed && result.kernels.empty()) {
+    KeepNamesNumbered(before, result.module);
+  }
   if (request.output == Request::Output::kEdits) {
     HLOKIT_ASSIGN_OR_RETURN(result.edits, FindEdits(before, result.module));
     result.changed = !result.edits.empty();

@@ -19,7 +19,7 @@
 namespace hlokit {
 
 // Runs one of hlokit's passes, and applies its edits to the live module. What the pass does not
-// touch stays the same object, so aliasing, layouts, schedules, metadata and ids survive.
+// touch stays the same object, so aliasing, layouts, schedules and metadata survive.
 //
 // A module that hlokit cannot read, say for an op from a later XLA, stays as it is, with a warning
 // in the log. A bad option, or a fault in hlokit, is an error. Remarks are logged at VLOG(1).
