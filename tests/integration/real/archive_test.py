@@ -1,0 +1,78 @@
+"""The archive, away from where it was built."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from benchmarks.harness import REPOSITORY, toolchain
+from tests.integration.real.support import REPRODUCER, UNPACKED, FolderTest, examples, run
+
+LIBRARIES = [UNPACKED / "lib/libhlokit.so", UNPACKED / "lib/libhlokit_passes.so"]
+TOOLS = sorted((UNPACKED / "bin").iterdir())
+
+
+def exports(*binaries: Path) -> set[str]:
+    flags = ["--dynamic", "--defined-only", "--just-symbol-name"]
+    return set(run(toolchain() / "bin/llvm-nm", *flags, *binaries).split())
+
+
+class Archive(FolderTest):
+    def test_the_manuals_commands_run_a_reproducer_in_an_empty_environment(self) -> None:
+        build_and_unpack, use = examples("linking.md", "The archive")
+        self.assertIn(f"bazel-bin/{UNPACKED.name}.tar.gz", build_and_unpack)
+        self.assertIn(REPRODUCER, use)
+        self.assertIn("results match", run("/bin/sh", "-ec", use, env={}, cwd=UNPACKED.parent))
+
+    def test_it_has_every_tool(self) -> None:
+        mains = (REPOSITORY / "tools").glob("*_main.cc")
+        self.assertEqual(
+            sorted(tool.name.replace("-", "_") for tool in TOOLS),
+            sorted(main.name.removesuffix("_main.cc") for main in mains),
+        )
+        for tool in TOOLS:
+            self.assertIn(tool.name, run(tool, "--help", env={}))
+
+    def test_nothing_is_loaded_from_the_toolchain(self) -> None:
+        for binary in [*TOOLS, *LIBRARIES]:
+            with self.subTest(binary.name):
+                listing = run("/lib64/ld-linux-x86-64.so.2", "--list", binary, env={})
+                for path in re.findall(r"=> (\S+)", listing):
+                    self.assertRegex(path, rf"^({re.escape(str(UNPACKED))}|/lib|/usr/lib)")
+
+    def test_only_the_api_is_exported(self) -> None:
+        declared = re.findall(r"\b(hlokit_\w+)\(", (UNPACKED / "include/hlokit.h").read_text())
+        for library in LIBRARIES:
+            self.assertEqual(exports(library), set(declared))
+
+    def test_the_passes_come_without_llvm(self) -> None:
+        with_emitters, without = (b"LLVM" in library.read_bytes() for library in LIBRARIES)
+        self.assertEqual((with_emitters, without), (True, False))
+
+    def test_its_abseil_and_protobuf_cannot_bind_to_a_hosts(self) -> None:
+        """All that they may share are instances of the standard library's templates."""
+        hosts = [*toolchain().glob("lib/libabsl_*.so"), toolchain() / "lib/libprotobuf.so"]
+        ours = exports(*UNPACKED.glob("lib/libhlok_*"))
+        self.assertGreater(len(ours), 5000)
+        harmless = re.compile(r"_Z\w{0,4}(St|9__gnu_cxx)|_init$|_fini$")
+        self.assertEqual(
+            {name for name in ours & exports(*hosts) if not harmless.match(name)}, set()
+        )
+
+    def test_the_libraries_need_no_later_runtime_than_the_manual_says(self) -> None:
+        latest = {"GLIBC": (2, 34), "GLIBCXX": (3, 4, 30), "CXXABI": (1, 3, 13)}
+        listing = run(toolchain() / "bin/llvm-nm", "-Du", *UNPACKED.glob("lib/*.so*"))
+        needs = re.findall(r"(\w+)@(GLIBC|GLIBCXX|CXXABI)_([\d.]+)", listing)
+        self.assertGreater(len(needs), 100)
+        for symbol, library, version in needs:
+            self.assertLessEqual(tuple(map(int, version.split("."))), latest[library], symbol)
+
+    def test_the_manuals_c_program(self) -> None:
+        source, commands = examples("linking.md", "The C API")
+        self.write("split.c", source)
+        (self.folder / UNPACKED.name).symlink_to(UNPACKED)
+        compiler = self.write("bin/cc", f'#!/bin/sh\nexec {toolchain()}/bin/clang -Werror "$@"')
+        compiler.chmod(0o755)
+        environment = {"PATH": f"{compiler.parent}:/usr/bin:/bin"}
+        printed = run("/bin/sh", "-ec", commands, cwd=self.folder, env=environment)
+        self.assertGreater(printed.count(" fusion("), 1)

@@ -1,0 +1,230 @@
+"""The hook, in stock JAX on the CPU."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import sys
+import unittest
+from collections.abc import Callable, Iterator
+from typing import Any
+from unittest import mock
+
+import hlokit
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.experimental.layout import Format, Layout
+from jax.sharding import Mesh, NamedSharding
+from jax.sharding import PartitionSpec as Spec
+
+from benchmarks.harness import emit
+from tests.integration.real import models
+from tests.integration.real.models import WITH_BARRIERS, WITHOUT_BARRIERS
+from tests.integration.real.support import FolderTest, examples, run
+
+jax.config.update("jax_num_cpu_devices", 4)
+
+# Without this, an older XLA:CPU drops barriers too early for them to save anything.
+KEEP_BARRIERS = {"xla_disable_hlo_passes": "cse_barrier_expander"}
+SMALL = models.mlp(batch=512, width=8, blocks=4)
+
+
+@contextlib.contextmanager
+def hook(**options: Any) -> Iterator[None]:
+    hlokit.enable_jax(**{"strict": True} | options)
+    try:
+        yield
+    finally:
+        hlokit.disable_jax()
+
+
+def temp_bytes(compiled: Any) -> int:
+    return compiled.memory_analysis().temp_size_in_bytes
+
+
+def assert_close(actual: Any, expected: Any) -> None:
+    for ours, theirs in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
+        assert ours.dtype == theirs.dtype
+        assert np.isfinite(theirs).all()
+        assert np.abs(theirs).max() > 0
+        np.testing.assert_allclose(ours, theirs, rtol=0, atol=2e-5 * np.abs(theirs).max())
+
+
+class Guard(FolderTest):
+    def test_a_training_step_gets_the_memory_of_barriers_and_the_same_gradients(self) -> None:
+        for name, make in models.MODELS.items():
+            with self.subTest(name):
+                model = make()
+                arguments = model.weights, model.x
+                unmarked = jax.jit(model.step(WITHOUT_BARRIERS))
+                stock = unmarked.lower(*arguments).compile()
+                barriers = jax.jit(model.step(WITH_BARRIERS)).lower(*arguments)
+                with hook():
+                    hooked = unmarked.lower(*arguments).compile()
+                figures = {
+                    "stock": temp_bytes(stock),
+                    "barriers": min(temp_bytes(barriers.compile(o)) for o in (None, KEEP_BARRIERS)),
+                    "hook": temp_bytes(hooked),
+                }
+                emit({"jax": jax.__version__, "platform": "cpu", "model": name} | figures)
+                self.assertLessEqual(figures["hook"], 1.1 * figures["barriers"])
+                self.assertGreater(figures["stock"], 1.5 * figures["barriers"])
+                assert_close(hooked(*arguments), stock(*arguments))
+
+    def test_it_can_be_turned_off_and_down(self) -> None:
+        def measure() -> int:
+            step = jax.jit(SMALL.step(WITHOUT_BARRIERS))
+            return temp_bytes(step.lower(SMALL.weights, SMALL.x).compile())
+
+        stock = measure()
+        with hook():
+            guarded = measure()
+        with hook(memory_limit="1GiB"):
+            roomy = measure()
+        with hook(guard=False):
+            unguarded = measure()
+        with hook(memory_limit=1, strict=False), self.assertWarnsRegex(UserWarning, "limit"):
+            self.assertEqual(measure(), guarded)
+        self.assertLess(guarded, 0.8 * stock)
+        self.assertEqual((roomy, unguarded, measure()), (stock, stock, stock))
+
+    def test_the_manuals_example(self) -> None:
+        (example,) = examples("python.md", "In front of JAX")
+        stock, hooked = map(int, run(sys.executable, "-W", "error", "-c", example).split())
+        self.assertLess(hooked, stock / 2)
+
+
+class Transparency(unittest.TestCase):
+    """What JAX says about a program besides its ops must survive the way through HLO."""
+
+    def check(self, function: Callable[..., Any], *arguments: Any, **jit_options: Any) -> Any:
+        """`function` must contain step(), so that the program is rewritten."""
+        arguments = arguments or (SMALL.weights, SMALL.x)
+
+        def compile_and_run() -> tuple[Any, Any]:
+            compiled = jax.jit(function, **jit_options).lower(*arguments).compile()
+            return compiled, jax.block_until_ready(compiled(*jax.tree.map(jnp.copy, arguments)))
+
+        stock, expected = compile_and_run()
+        with hook():
+            hooked, actual = compile_and_run()
+        self.assertLess(temp_bytes(hooked), temp_bytes(stock))
+        assert_close(actual, expected)
+        self.assertEqual(hooked.input_shardings, stock.input_shardings)
+        for ours, theirs in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
+            self.assertEqual(ours.format, theirs.format)
+        self.assertEqual(
+            hooked.memory_analysis().alias_size_in_bytes,
+            stock.memory_analysis().alias_size_in_bytes,
+        )
+        return hooked
+
+    def test_donation(self) -> None:
+        hooked = self.check(step, donate_argnums=0)
+        self.assertGreater(hooked.memory_analysis().alias_size_in_bytes, 0)
+
+    def test_layouts(self) -> None:
+        columns = Format(Layout((1, 0)), jnp.zeros(()).sharding)
+        hooked = self.check(lambda w, x: step(w, x)[1][0][0], out_shardings=columns)
+        self.assertEqual(hooked.output_formats.layout.major_to_minor, (1, 0))
+
+    def test_shardings(self) -> None:
+        mesh = Mesh(np.reshape(jax.devices(), (2, 2)), ("data", "model"))
+        rows, columns = (NamedSharding(mesh, s) for s in (Spec("data"), Spec(None, "model")))
+
+        def constrained(weights: Any, x: Array) -> Any:
+            return lax.with_sharding_constraint(step(weights, x)[1], columns), x + 1
+
+        x = jax.device_put(SMALL.x, rows)
+        self.check(constrained, SMALL.weights, x)
+        self.check(constrained, SMALL.weights, x, out_shardings=(None, columns))
+
+    def test_shard_map(self) -> None:
+        mesh = Mesh(jax.devices(), ("data",))
+
+        def local(weights: Any, x: Array) -> Any:
+            return lax.pmean(step(weights, x), "data")
+
+        specs = {"in_specs": (Spec(), Spec("data")), "out_specs": Spec(), "check_vma": False}
+        self.check(jax.shard_map(local, mesh=mesh, **specs))
+
+    def test_callbacks_run_as_often_and_in_order(self) -> None:
+        def talkative(weights: Any, x: Array) -> Any:
+            for word in ("one", "one", "two"):
+                jax.debug.print(word, ordered=True)
+            loss, gradients = step(weights, x)
+            return jax.pure_callback(
+                np.negative, jax.ShapeDtypeStruct((), loss.dtype), loss
+            ), gradients
+
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            self.check(talkative)
+            jax.effects_barrier()
+        self.assertEqual(printed.getvalue().split(), ["one", "one", "two"] * 2)
+
+    def test_control_flow_random_numbers_and_library_calls(self) -> None:
+        def busy(weights: Any, x: Array) -> Any:
+            def update(weights: Any, key: Array) -> Any:
+                loss, gradients = step(weights, x + jax.random.normal(key, x.shape) / 8)
+                scale = lax.cond(loss > 0, lambda: 0.1, lambda: 0.0)
+                return jax.tree.map(lambda w, g: w - scale * g, weights, gradients), loss
+
+            weights, losses = lax.scan(update, weights, jax.random.split(jax.random.key(0), 3))
+            square = weights[0][0] @ weights[0][0].T + jnp.eye(8)
+            return losses, jnp.linalg.cholesky(square), lax.top_k(square, 2), jnp.fft.rfft(square)
+
+        self.check(busy)
+
+    def test_a_total_order(self) -> None:
+        def sorting(weights: Any, x: Array) -> Any:
+            return step(weights, x), jnp.argsort(jnp.where(x[:, 0] > 0, jnp.nan, x[:, 1]))
+
+        self.check(sorting)
+
+    def test_a_program_that_needs_no_barrier_reaches_xla_as_it_is(self) -> None:
+        lowered = [
+            jax.jit(SMALL.step(lambda block: block)).lower(SMALL.weights, SMALL.x) for _ in "ab"
+        ]
+        stock = lowered[0].compile().as_text()
+        with hook():
+            self.assertEqual(lowered[1].compile().as_text(), stock)
+
+
+def step(weights: Any, x: Array) -> Any:
+    return SMALL.step(WITHOUT_BARRIERS)(weights, x)
+
+
+class Refusals(unittest.TestCase):
+    def test_an_old_jax(self) -> None:
+        with (
+            mock.patch.multiple(jax, __version__="0.4.38", __version_info__=(0, 4, 38)),
+            self.assertRaisesRegex(hlokit.UnsupportedError, r"or later, and this is 0\.4\.38"),
+        ):
+            hlokit.enable_jax()
+
+    def test_a_jax_whose_internals_have_changed(self) -> None:
+        with (
+            mock.patch("jax._src.compiler.compile_or_get_cached", lambda program: program),
+            self.assertRaisesRegex(hlokit.UnsupportedError, "internals have changed"),
+        ):
+            hlokit.enable_jax()
+
+    def test_a_bad_option_fails_at_once(self) -> None:
+        with self.assertRaisesRegex(ValueError, "memory_limit=lots: expected a size"):
+            hlokit.enable_jax(memory_limit="lots")
+
+    def test_another_back_end_is_an_error_or_a_warning(self) -> None:
+        x = np.float32(2)
+        with mock.patch("hlokit._jax._PLATFORMS", ("gpu",)):
+            with hook(), self.assertRaisesRegex(hlokit.UnsupportedError, "the back end is cpu"):
+                jax.jit(lambda x: x * 3)(x)
+            with hook(strict=False), self.assertWarnsRegex(hlokit.SkippedWarning, "back end"):
+                self.assertEqual(float(jax.jit(lambda x: x * 3)(x)), 6)
+
+    def test_xlas_own_errors_stay_its_own(self) -> None:
+        missing = jax.ffi.ffi_call("no_such_target", jax.ShapeDtypeStruct((), jnp.float32))
+        for strict in (False, True):
+            with hook(strict=strict), self.assertRaisesRegex(jax.errors.JaxRuntimeError, "no_such"):
+                jax.jit(lambda w, x: (step(w, x), missing(x)))(SMALL.weights, SMALL.x)

@@ -1,0 +1,137 @@
+"""Builds the archive and the wheel, and tests them against real XLA and as a user installs them.
+
+Tests that read third-party HLO take its folder from HLOKIT_CORPUS, and are skipped without it.
+"""
+
+from __future__ import annotations
+
+import argparse
+import functools
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.harness import OFFLINE, REPOSITORY, Word, output_of
+from tests.integration.real import components
+
+NEWEST_JAX = "0.12.1"
+
+
+class Suite(NamedTuple):
+    summary: str
+    tests: str
+    python: Callable[[], list[Word]] = lambda: [sys.executable]
+    is_default: bool = True
+
+
+def suites(jax: str) -> dict[str, Suite]:
+    """The longest come first, since they run side by side."""
+    peer, pypi = components.peer_python, functools.partial(components.jax_python, jax)
+    return {
+        "workspace-build": Suite(
+            "a second workspace builds hlokit and runs it", "workspace_test.Build", is_default=False
+        ),
+        "fork": Suite("the adapter in TensorFlow 2.19.1's XLA", "fork_test.Run"),
+        "fork-newer": Suite("the same in 2.22.0's", "fork_test.RunImpl", is_default=False),
+        "gpu": Suite("stock XLA:GPU of JAX 0.10.2, without a device", "gpu_test", peer),
+        "jax": Suite("the hook in JAX 0.10.2, on the CPU", "jax_test", peer),
+        "jax-pypi": Suite("the same in the JAX that --jax names", "jax_test", pypi),
+        "torch": Suite("PyTorch/XLA 2.9.0", "torch_test", components.torch_python, False),
+        "workspace": Suite("a second workspace fetches hlokit", "workspace_test.Fetch"),
+        "archive": Suite("the archive, without the toolchain", "archive_test"),
+        "wheel": Suite("the wheel, in a fresh virtual environment", "wheel_test"),
+    }
+
+
+def parse_arguments() -> argparse.Namespace:
+    known = suites(NEWEST_JAX)
+    listing = "\n".join(
+        f"  {name:17}{suite.summary}{'' if suite.is_default else ' (only on request)'}"
+        for name, suite in known.items()
+    )
+    parser = argparse.ArgumentParser(
+        prog="tests/integration/run",
+        description=__doc__,
+        epilog=f"suites:\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("suites", nargs="*", metavar="SUITE")
+    parser.add_argument("--all", action="store_true", help="also those that run only on request")
+    parser.add_argument("--jax", default=NEWEST_JAX, metavar="VERSION", help="default: %(default)s")
+    parser.add_argument("-k", dest="pattern", default="*", help="only tests with this in the name")
+    args = parser.parse_args()
+    if unknown := set(args.suites) - known.keys():
+        parser.error(f"there is no suite {min(unknown)}")
+    args.suites = args.suites or [name for name, s in known.items() if s.is_default or args.all]
+    return args
+
+
+def build(folder: Path) -> dict[str, str]:
+    """Unpacks the archive and installs the wheel. Returns the environment of the tests."""
+    bazel = [REPOSITORY / "tools/bazel"]
+    targets = ["//:package", "//:wheel", "//integration/c:libhlokit.so"]
+    flags = [f"--disk_cache={components.CACHE}/disk"]
+    subprocess.run([*bazel, "build", *flags, *targets], cwd=REPOSITORY, check=True)
+    outputs = (REPOSITORY / "bazel-bin").resolve()
+    archive, wheel = (max(outputs.glob(f"hlokit-*.{kind}")) for kind in ("tar.gz", "whl"))
+    output_of("tar", "-xzf", archive, "-C", folder)
+    components.pip_install(sys.executable, "--no-index", "--target", folder / "site", wheel)
+    return (
+        os.environ
+        | OFFLINE
+        | {
+            "HLOKIT_UNPACKED": str(folder / archive.name.removesuffix(".tar.gz")),
+            "HLOKIT_WHEEL": str(wheel),
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONPATH": f"{REPOSITORY}:{folder / 'site'}",
+        }
+    )
+
+
+def passes(name: str, suite: Suite, pattern: str, environment: dict[str, str]) -> bool:
+    start = time.monotonic()
+    try:
+        tests = ["-m", "unittest", "-k", pattern, f"{__package__}.{suite.tests}"]
+        done = subprocess.run(
+            [*suite.python(), *tests],
+            cwd=REPOSITORY,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+        )
+        passed, log = done.returncode == 0, done.stdout
+    except SystemExit as failed_install:
+        passed, log = False, f"{failed_install}\n"
+    verdict = "PASSED" if passed else "FAILED"
+    print(f"{log}suite {name} {verdict} in {time.monotonic() - start:.0f}s\n", flush=True)
+    return passed
+
+
+def main() -> int:
+    args = parse_arguments()
+    known = suites(args.jax)
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            environment = build(Path(folder))
+        except subprocess.CalledProcessError:
+            return 1
+        with ThreadPoolExecutor(min(4, len(os.sched_getaffinity(0)))) as pool:
+            results = list(
+                pool.map(
+                    lambda name: passes(name, known[name], args.pattern, environment), args.suites
+                )
+            )
+    print(f"{sum(results)} of {len(results)} suites passed")
+    return int(not all(results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

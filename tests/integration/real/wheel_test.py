@@ -1,0 +1,66 @@
+"""The wheel, with nothing else installed."""
+
+from __future__ import annotations
+
+import os
+import sys
+import unittest
+from pathlib import Path
+
+import hlokit
+
+from benchmarks.harness import REPOSITORY, toolchain
+from tests.integration.real.support import REPRODUCER, FolderTest, examples, run
+
+STENCIL = (REPOSITORY / REPRODUCER).read_text()
+
+
+class Install(FolderTest):
+    def test_the_manuals_example_runs_in_a_fresh_virtual_environment(self) -> None:
+        (install,) = examples("python.md", "Installing")
+        (example,) = examples("python.md", "Rewriting a module")
+        wheel = Path(os.environ["HLOKIT_WHEEL"])
+        self.assertIn(f"bazel-bin/{wheel.name}", install)
+        python = self.folder / "venv/bin/python"
+        run(sys.executable, "-m", "venv", self.folder / "venv", env={})
+        run(python, "-m", "pip", "install", "--no-index", wheel, env={})
+        self.assertIn("cut ", run(python, "-I", "-c", example, cwd=REPOSITORY, env={}))
+
+        mypy = [toolchain() / "bin/mypy", "--strict", f"--python-executable={python}"]
+        run(*mypy, self.write("example.py", example), cwd=self.folder, env={})
+
+
+class Rewrite(unittest.TestCase):
+    def test_text_stays_text_and_bytes_become_a_proto(self) -> None:
+        proto = hlokit.rewrite(STENCIL.encode(), [])
+        self.assertFalse(proto.changed)
+        self.assertNotIn(b"HloModule", proto.module)
+        from_proto = hlokit.rewrite(proto.module, "split-fusions", split_for="xla")
+        from_text = hlokit.rewrite(STENCIL, ["split-fusions"], split_for="xla")
+        self.assertTrue(from_text.module.startswith("HloModule"))
+        self.assertEqual(from_proto.remarks, from_text.remarks)
+
+    def test_kernels_come_out(self) -> None:
+        result = hlokit.rewrite(STENCIL, "emit-kernels", arch="sm_90")
+        self.assertGreater(len(result.kernels), 1)
+        for kernel in result.kernels:
+            self.assertIn(f".entry {kernel.name}(", kernel.ptx)
+            self.assertIn(".target sm_90", kernel.ptx)
+            self.assertIn(f"{kernel.instruction} = ", result.module)
+
+    def test_errors_are_exceptions(self) -> None:
+        with self.assertRaisesRegex(hlokit.InvalidModuleError, r"^cut\.hlo:\d+:\d+: "):
+            hlokit.rewrite(STENCIL[: len(STENCIL) // 2], "cse", file="cut.hlo")
+        with self.assertRaisesRegex(ValueError, "there is no pass 'ces'"):
+            hlokit.rewrite(STENCIL, "ces")
+        with self.assertRaisesRegex(ValueError, "sm_80"):
+            hlokit.rewrite(STENCIL, "emit-kernels", arch="sm_13")
+        with self.assertRaisesRegex(ValueError, "null"):
+            hlokit.rewrite(STENCIL, "cse\0dce")
+        with self.assertRaisesRegex(TypeError, "HLO text"):
+            hlokit.rewrite(REPOSITORY / REPRODUCER, "cse")
+
+    def test_the_hook_says_that_jax_is_missing(self) -> None:
+        with self.assertRaisesRegex(hlokit.UnsupportedError, "needs JAX"):
+            hlokit.enable_jax()
+        hlokit.disable_jax()
