@@ -151,7 +151,9 @@ ENTRY main {
 })");
   CHECK(lowered.Mismatch() == "none");
   CHECK(lowered.program.CountSteps(kLaunch) == 0);
-  CHECK(lowered.program.CountSteps(kCopy) == 1);
+  // The trip to the host and back ends in the result.
+  CHECK(lowered.program.CountSteps(kTransfer) == 2);
+  CHECK(lowered.program.CountSteps(kCopy) == 0);
   CHECK(lowered.buffers.temp_bytes() == 0);
 }
 
