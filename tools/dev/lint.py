@@ -1,4 +1,4 @@
-"""Checks C++ (clang-format, clang-tidy, unique type names), Bazel files (buildifier) and Python (ruff, mypy).
+"""Checks C++ (clang-format, clang-tidy, type names), Bazel files (buildifier), Python (ruff, mypy).
 
 Exits with 1 if there are findings.
 """
