@@ -153,7 +153,8 @@ fp8_product.defvjp(fp8_product_forward, fp8_product_backward)
 
 
 def fp8_model(checkpoint: Function, small: bool, looped: bool) -> tuple[Function, tuple[Any, ...]]:
-    rows, width = (96, 8) if small else (3072, 96)
+    # With fewer rows, hlokit packs the unrolled microbatches into one kernel, and saves nothing.
+    rows, width = (96 if looped else 2048, 8) if small else (3072, 96)
 
     @checkpoint
     def block(weights: Any, x: Any) -> Any:
