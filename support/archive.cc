@@ -243,9 +243,9 @@ bool IsArchive(const std::string& path) {
 }
 
 absl::Status ForEachMember(const std::string& path, int64_t max_bytes, VisitMember visit) {
-  const absl::Status status = IsTarHeader(Stream(path).Read(kTarBlock))
-                                  ? ReadTar(path, max_bytes, visit)
-                                  : ZipReader(path, max_bytes).Run(visit);
+  absl::Status status = IsTarHeader(Stream(path).Read(kTarBlock))
+                            ? ReadTar(path, max_bytes, visit)
+                            : ZipReader(path, max_bytes).Run(visit);
   if (status.ok()) return status;
   return Fault(absl::StrCat(path, ":1:1: cannot read the archive: ", status.message()));
 }

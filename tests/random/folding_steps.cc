@@ -120,6 +120,7 @@ Folding SomeFolding(Draft& draft, Value x, bool accumulates_wide) {
 Computation* Combiner(Draft& draft, const std::vector<Folding>& foldings) {
   const size_t count = foldings.size();
   std::vector<Shape> parameters;
+  parameters.reserve(2 * count);
   for (size_t i = 0; i < 2 * count; ++i) {
     parameters.push_back(Shape::Scalar(TypeOf(foldings[i % count].input)));
   }

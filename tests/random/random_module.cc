@@ -1,6 +1,7 @@
 #include "tests/random/random_module.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/log/check.h"
@@ -71,10 +72,10 @@ Values Results(Draft& draft) {
   const Values& values = draft.scope().values;
   absl::flat_hash_set<Value> needed;
   Values results;
-  for (auto value = values.rbegin(); value != values.rend(); ++value) {
-    if (needed.contains(*value) && !draft.OneIn(6)) continue;
-    results.push_back(*value);
-    for (Values pending = {*value}; !pending.empty();) {
+  for (Value value : std::views::reverse(values)) {
+    if (needed.contains(value) && !draft.OneIn(6)) continue;
+    results.push_back(value);
+    for (Values pending = {value}; !pending.empty();) {
       Value next = pending.back();
       pending.pop_back();
       if (needed.insert(next).second)

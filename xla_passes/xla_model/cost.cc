@@ -80,6 +80,7 @@ XlaEstimate EstimateXlaCost(const Computation& body, XlaVersion version) {
   estimate.functions = partitioner.functions();
   estimate.function_of = partitioner.function_of();
   std::vector<double> distinct_calls;
+  distinct_calls.reserve(estimate.functions.size());
   for (const XlaFunction& function : estimate.functions) {
     distinct_calls.push_back(std::max(estimate.needs[function.root->index()].copies, 1.0));
   }

@@ -61,6 +61,7 @@ class Replay {
 
   Body Finish(const XlaFunction& function) {
     std::vector<Block> blocks;
+    blocks.reserve(function.operations.size());
     for (const double operations : function.operations) blocks.push_back({operations});
     for (const XlaFunction::Call& call : function.calls) ++blocks[call.block].calls[Callee(call)];
     Body body;

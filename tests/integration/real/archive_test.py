@@ -46,7 +46,8 @@ class Archive(FolderTest):
             self.assertEqual(exports(library), set(declared))
 
     def test_the_passes_come_without_llvm(self) -> None:
-        with_emitters, without = (b"LLVM" in library.read_bytes() for library in LIBRARIES)
+        """Our own messages name LLVM too, so this looks for one of LLVM's."""
+        with_emitters, without = (b"LLVM ERROR" in library.read_bytes() for library in LIBRARIES)
         self.assertEqual((with_emitters, without), (True, False))
 
     def test_its_abseil_and_protobuf_cannot_bind_to_a_hosts(self) -> None:
