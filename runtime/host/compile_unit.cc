@@ -77,6 +77,18 @@ bool IsWorthOptimizing(const llvm::Module& module, std::span<const Kernel* const
   return executions >= kExecutionsWorthOptimizing * instructions;
 }
 
+bool MentionsBf16(const llvm::Type* type) {
+  return type->isBFloatTy() || llvm::any_of(type->subtypes(), MentionsBf16);
+}
+
+// x86's fast instruction selector leaves a bf16 that comes from or goes to a call as its bits,
+// while the full selector, which takes over for all other uses, expects it widened to f32.
+bool SuitsFastSelector(const llvm::Module& module) {
+  return llvm::none_of(module, [](const llvm::Function& function) {
+    return MentionsBf16(function.getFunctionType());
+  });
+}
+
 absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> EmitObject(llvm::Module& module,
                                                                llvm::TargetMachine& machine) {
   std::string problems;
@@ -88,6 +100,8 @@ absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> EmitObject(llvm::Module& mod
     llvm::raw_svector_ostream out(bytes);
     llvm::legacy::PassManager passes;
     CHECK(!machine.addPassesToEmitFile(passes, out, nullptr, llvm::CodeGenFileType::ObjectFile));
+    // Adding the passes has chosen a selector.
+    if (!SuitsFastSelector(module)) machine.setFastISel(false);
     passes.run(module);
   }
   return std::make_unique<llvm::SmallVectorMemoryBuffer>(std::move(bytes),

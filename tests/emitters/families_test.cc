@@ -4,6 +4,7 @@
 #include <catch2/generators/catch_generators_all.hpp>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/substitute.h"
 #include "tests/emitters/kernel_check.h"
 #include "tests/support/inputs.h"
 
@@ -89,6 +90,32 @@ TEST_CASE("The controls still give the right answer") {
   const InlinePolicy policy = GENERATE(InlinePolicy::kAlways, InlinePolicy::kNever);
   CheckKernels(FamilyText("butterfly", 5),
                {.plan = {.inline_policy = policy}, .tolerance = {1e-5, 1e-5}});
+}
+
+TEST_CASE("A called function hands on its value in every type") {
+  const std::string type =
+      GENERATE("s4", "u8", "s16", "u64", "f8e4m3fn", "f16", "bf16", "f32", "f64", "c64", "c128");
+  CAPTURE(type);
+  // The scatter reads its update before it checks the index, and uses it after.
+  constexpr std::string_view kText = R"(
+second {
+  a = $0[] parameter(0)
+  ROOT b = $0[] parameter(1)
+}
+fused {
+  x = $0[8] parameter(0)
+  places = s32[8,1] iota(), iota_dimension=0
+  twice = $0[8] add(x, x)
+  turned = $0[8] reverse(twice), dimensions={0}
+  updates = $0[8] subtract(twice, turned)
+  ROOT y = $0[8] scatter(x, places, updates), update_window_dims={}, inserted_window_dims={0},
+    scatter_dims_to_operand_dims={0}, index_vector_dim=1, unique_indices=true, to_apply=second
+}
+ENTRY main {
+  x = $0[8] parameter(0)
+  ROOT y = $0[8] fusion(x), kind=kInput, calls=fused
+})";
+  CheckKernels(absl::Substitute(kText, type), {.plan = {.inline_policy = InlinePolicy::kNever}});
 }
 
 }  // namespace

@@ -6,8 +6,11 @@
 namespace hlokit::random {
 
 CompileOptions HostOptionsOf(const Trial& trial) {
+  PassOptions passes = trial.options();
+  // Within the budgets, modules this small would hardly ever call a function.
+  if (trial.seed() % 17 < 4) passes.plan.inline_policy = InlinePolicy::kNever;
   return {.pipeline = trial.selection(),
-          .passes = trial.options(),
+          .passes = passes,
           .kernels = {.arch = {trial.seed() % 13 < 9 ? 80 : 90},
                       .bitcode = true,
                       .cubin = trial.seed() % 11 == 0,
