@@ -102,11 +102,24 @@ std::optional<Header> ConsumeHeader(std::string_view& contents) {
   return header;
 }
 
+// NumPy saves the types of ml_dtypes as untyped bytes, and one of them as a float.
+bool IsOfMlDtypes(const Header& header, ElementType type) {
+  if (type == ElementType::kF8E5M2 && header.type_code == "f1") return true;
+  return (IsStoredAsBits(type) || (IsInteger(type) && BitWidth(type) < 8)) &&
+         header.type_code == absl::StrCat("V", ByteWidth(type));
+}
+
+// ml_dtypes leaves the high bits of a narrow integer's byte clear.
+std::string WithSignsExtended(std::string_view data, int bits) {
+  std::string extended(data);
+  for (char& byte : extended) {
+    if (byte >> (bits - 1) == 1) byte = static_cast<char>(byte - (1 << bits));
+  }
+  return extended;
+}
+
 absl::Status CheckHeader(const Header& header, const Shape& shape) {
-  // NumPy saves the types of ml_dtypes as untyped bytes.
-  const bool is_untyped = IsStoredAsBits(shape.type()) &&
-                          header.type_code == absl::StrCat("V", ByteWidth(shape.type()));
-  if (header.type_code != TypeCode(shape.type()) && !is_untyped) {
+  if (header.type_code != TypeCode(shape.type()) && !IsOfMlDtypes(header, shape.type())) {
     return absl::InvalidArgumentError(absl::StrCat(
         "expected the NumPy type ", TypeCode(shape.type()), " for ", shape.ToStringWithoutLayout(),
         IsStoredAsBits(shape.type()) ? " (its bits)" : "", ", found ", header.type_code));
@@ -202,6 +215,10 @@ absl::StatusOr<Literal> ParseNpy(std::string_view contents, const Shape& shape) 
   if (contents.size() != size) {
     return absl::InvalidArgumentError(
         absl::StrCat("expected ", size, " bytes of data, found ", contents.size()));
+  }
+  std::string extended;
+  if (IsSignedInteger(shape.type()) && IsOfMlDtypes(*header, shape.type())) {
+    contents = extended = WithSignsExtended(contents, BitWidth(shape.type()));
   }
   HLOKIT_RETURN_IF_ERROR(CheckSubByteRange(contents, shape.type()));
   return Decode(contents, *header, shape);

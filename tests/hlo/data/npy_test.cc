@@ -55,6 +55,13 @@ TEST_CASE("bf16 is read from its bits") {
   CHECK(Read(Npy("<V2", "False", "", "\xc0\x3f"), ElementType::kBF16, {}) == "bf16[] 1.5");
 }
 
+TEST_CASE("narrow types are read as ml_dtypes saves them") {
+  CHECK(Read(Npy("<V1", "False", "2,", "\x0f\x01"), ElementType::kS4, {2}) == "s4[2] {-1, 1}");
+  CHECK(Read(Npy("<V1", "False", "2,", "\x0f\x01"), ElementType::kU4, {2}) == "u4[2] {15, 1}");
+  CHECK(Read(Npy("<V1", "False", "2,", "\x03\x01"), ElementType::kS2, {2}) == "s2[2] {-1, 1}");
+  CHECK(Read(Npy("<f1", "False", "", "\xbc"), ElementType::kF8E5M2, {}) == "f8e5m2[] -1");
+}
+
 TEST_CASE("a file that does not fit says how") {
   const std::string bytes = Npy("|i1", "False", "2,", "\1\x9");
   CHECK(Read(bytes, ElementType::kS8, {1, 2}) ==
@@ -70,9 +77,9 @@ TEST_CASE("a file that does not fit says how") {
 
 TEST_CASE("a file that NumPy wrote is written back byte for byte") {
   const std::filesystem::path directory = "testdata/reports/gather_out_of_bounds";
-  const std::unique_ptr<Module> module = Parse(ReadFile(directory / "module.hlo"));
+  const std::unique_ptr<Module> module = Parse(ReadFileOrFail(directory / "module.hlo"));
   CHECK(SerializeNpy(ValueOf(ReadArguments(directory, *module))[0]) ==
-        ReadFile(directory / "arg0.npy"));
+        ReadFileOrFail(directory / "arg0.npy"));
 }
 
 TEST_CASE("every type survives a directory of files") {

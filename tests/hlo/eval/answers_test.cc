@@ -34,7 +34,8 @@ int64_t CountWrongZeros(const Literal& expected, const Literal& actual) {
 
 // Each module in the file returns its results, and then the same number of XLA's answers.
 void CheckRecorded(std::string_view name, const Tolerance& tolerance, bool zeros_have_signs) {
-  const std::string text = ReadFile(absl::StrCat("tests/hlo/eval/xla_answers/", name, ".hlo"));
+  const std::string text =
+      ReadFileOrFail(absl::StrCat("tests/hlo/eval/xla_answers/", name, ".hlo"));
   REQUIRE(text.starts_with("HloModule"));
   for (const std::string_view module_text : absl::StrSplit(text, "\n\n")) {
     const std::unique_ptr<Module> module = Parse(module_text);
@@ -68,14 +69,14 @@ TEST_CASE("edge values of transcendental functions match XLA") {
 
 TEST_CASE("the modules after bug reports match NumPy") {
   const std::filesystem::path reports = "testdata/reports";
-  const std::string index = ReadFile(reports / "index.tsv");
+  const std::string index = ReadFileOrFail(reports / "index.tsv");
   const std::vector<std::string_view> rows = absl::StrSplit(index, '\n', absl::SkipEmpty());
   REQUIRE(rows.size() > 1);
   for (const std::string_view row : std::span(rows).subspan(1)) {
     const std::string_view name = row.substr(0, row.find('\t'));
     INFO(name);
     const std::filesystem::path directory = reports / name;
-    const std::unique_ptr<Module> module = Parse(ReadFile(directory / "module.hlo"));
+    const std::unique_ptr<Module> module = Parse(ReadFileOrFail(directory / "module.hlo"));
     const std::vector<Literal> actual =
         ValueOf(Interpret(*module, ValueOf(ReadArguments(directory, *module))));
     const Tolerance tolerance =

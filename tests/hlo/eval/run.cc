@@ -1,8 +1,5 @@
 #include "tests/hlo/eval/run.h"
 
-#include <filesystem>
-#include <fstream>
-#include <iterator>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -10,7 +7,6 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_join.h"
-#include "catch2/catch_test_macros.hpp"
 #include "hlo/data/format.h"
 #include "hlo/eval/interpreter.h"
 #include "hlo/ir/literal.h"
@@ -18,13 +14,6 @@
 #include "hlo/text/parser.h"
 
 namespace hlokit::testing {
-
-std::string ReadFile(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  INFO(path);
-  REQUIRE(file.good());
-  return {std::istreambuf_iterator<char>(file), {}};
-}
 
 std::unique_ptr<Module> Parse(std::string_view text) {
   return ValueOf(ParseModule(text, {.file = "test.hlo"}));

@@ -11,17 +11,11 @@
 #include "hlo/ir/verifier.h"
 #include "hlo/text/printer.h"
 #include "tests/support/inputs.h"
+#include "tests/support/value_of.h"
 #include "xla_passes/expand/expand.h"
 
 namespace hlokit {
 namespace {
-
-template <typename T>
-T ValueOf(absl::StatusOr<T> result) {
-  INFO(result.status());
-  REQUIRE(result.ok());
-  return *std::move(result);
-}
 
 void CheckOnlyCompilableOps(const Module& module) {
   for (const Op op : {Op::kCholesky, Op::kCustomCall, Op::kFft, Op::kRng, Op::kRngBitGenerator,
