@@ -1,6 +1,7 @@
 #include "hlo/ir/instruction.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/base/no_destructor.h"
 #include "absl/container/flat_hash_set.h"
@@ -21,8 +22,26 @@ const T& ValueOrEmpty(const Instruction& instruction, Attr key) {
 }
 
 bool HasOwnSideEffects(const Instruction& instruction) {
-  return instruction.IsOpaque() || InfoOf(instruction.op()).effects == Effects::kSome ||
-         instruction.flag(Attr::kCustomCallHasSideEffect);
+  const Op op = instruction.op();
+  return instruction.IsOpaque() || InfoOf(op).effects == Effects::kSome ||
+         (op == Op::kCustomCall && instruction.flag(Attr::kCustomCallHasSideEffect));
+}
+
+// Whether the op models an attribute that names a computation. Walks of the call graph ask this
+// first, since in a large module each look at the attributes misses the cache.
+bool CanCall(Op op) {
+  static const auto kCanCall = [] {
+    std::array<bool, static_cast<size_t>(Op::kUnknown) + 1> can_call{};
+    for (const OpInfo& info : OpTable()) {
+      can_call[static_cast<size_t>(info.op)] =
+          info.op == Op::kUnknown || std::ranges::any_of(AttrTable(), [&](const AttrInfo& attr) {
+            return (attr.kind == AttrKind::kComputation || attr.kind == AttrKind::kComputations) &&
+                   info.Allows(attr.attr);
+          });
+    }
+    return can_call;
+  }();
+  return kCanCall[static_cast<size_t>(op)];
 }
 
 }  // namespace
@@ -106,7 +125,7 @@ const ConvolutionDims& Instruction::convolution_dims() const {
 
 absl::InlinedVector<Computation*, 2> Instruction::callees() const {
   absl::InlinedVector<Computation*, 2> callees;
-  for (const auto& [key, value] : attributes_) {
+  for (const auto& [key, value] : CanCall(op_) ? attributes() : std::span<const Attribute>()) {
     if (const auto* one = std::get_if<Computation*>(&value)) {
       const bool leads =
           key == Attr::kTrueComputation || key == Attr::kCondition || key == Attr::kSelect;
