@@ -1,6 +1,6 @@
 """Activation offload: do the copies to the host and back survive stock XLA:GPU?
 
-  python3 -m benchmarks.activation_offload.compare --peer PEER [--folder DIR] [MODEL...]
+  python3 -m benchmarks.activation_offload.compare [--folder DIR] [MODEL...]
 
 As benchmarks.remat.compare, with the moves in the guarded module, and the asynchronous operations
 on host memory that XLA makes of them.

@@ -1,6 +1,6 @@
 """How code and compile time grow on fusions that are built to blow up. Prints a line of JSON each.
 
-    python3 -m benchmarks.families.growth --peer PEER [FAMILY...]
+    python3 -m benchmarks.families.growth [FAMILY...]
 
 Each family is checked against XLA:CPU at size 12, then compiled at two sizes, the second four times
 the first. Exits with 2 if a result differs or a bound below is broken.

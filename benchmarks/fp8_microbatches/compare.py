@@ -1,6 +1,6 @@
 """FP8 training over microbatches: how many weight casts remain, and at what memory?
 
-  python3 -m benchmarks.fp8_microbatches.compare --peer PEER [--folder DIR] [MODEL...]
+  python3 -m benchmarks.fp8_microbatches.compare [--folder DIR] [MODEL...]
 
 As benchmarks.remat.compare, with the casts of square arrays to FP8 in the guarded module, and how
 many of those are outside its entry, which is to say in a loop.

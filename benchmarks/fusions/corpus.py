@@ -1,6 +1,6 @@
 """Holds a folder of single fusions against real XLA. Prints JSON: a line a file, then the totals.
 
-    python3 -m benchmarks.fusions.corpus --peer PEER FOLDER
+    python3 -m benchmarks.fusions.corpus FOLDER
 
 Each file is compiled for sm_80 and sm_90, and run on Host under --check_memory against the
 interpreter and XLA:CPU. Exits with 2 if a result differs.

@@ -1,7 +1,7 @@
 """Reduces a large module under one of two tests, and prints sizes and times as JSON.
 
     python3 -m benchmarks.reduce.reductions ops cholesky sine MODULE
-    python3 -m benchmarks.reduce.reductions chain --peer PEER MODULE
+    python3 -m benchmarks.reduce.reductions chain MODULE
 
 The first test is a script that needs the given ops. For the second, a chain that XLA is slow on is
 planted in the module's entry, and the script is XLA:GPU itself, running out of time.

@@ -1,6 +1,6 @@
 """Does the guard's output need, in stock XLA:GPU, what hand-placed barriers need?
 
-  python3 -m benchmarks.remat.compare --peer PEER [--folder DIR] [MODEL...]
+  python3 -m benchmarks.remat.compare [--folder DIR] [MODEL...]
 
 DIR has MODEL_FORM.hlo for the forms of models.py; without it, that script writes them. Prints a
 line of JSON for each file. Exits with 2 if a `bare` or `metadata` form needs over 1.1 times the

@@ -1,11 +1,10 @@
-#!/usr/bin/env python3
 """Checks that real XLA reads what hlokit writes as the same module, and times both parsers.
 
     tools/bazel build //benchmarks/round_trip:convert
-    benchmarks/round_trip/round_trip.py --peer PEER FILE...
+    benchmarks/peer/peer python -m benchmarks.round_trip.round_trip FILE...
 
-PEER is a program for which `PEER python SCRIPT` runs a script with jaxlib installed. Prints one
-line of JSON for each file, then one with the totals. Exits with 2 if any module came back changed.
+Prints one line of JSON for each file, then one with the totals. Exits with 2 if any module came
+back changed.
 """
 
 from __future__ import annotations
@@ -21,15 +20,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-REPOSITORY = Path(__file__).resolve().parents[2]
+from benchmarks.harness import OFFLINE, REPOSITORY
+
 TIMED_RUNS = 5  # As in convert.cc.
-# Keeps jaxlib from looking for accelerators and cloud metadata.
-OFFLINE = {
-    "JAX_PLATFORMS": "cpu",
-    "PJRT_DEVICE": "CPU",
-    "TPU_SKIP_MDS_QUERY": "1",
-    "NO_GCE_CHECK": "true",
-}
 
 
 class Xla:
@@ -138,17 +131,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--peer", help="omit it if this Python has jaxlib")
     parser.add_argument(
         "--convert", type=Path, default=REPOSITORY / "bazel-bin/benchmarks/round_trip/convert"
     )
     parser.add_argument("files", type=Path, nargs="+")
     flags = parser.parse_args()
     os.environ.update(OFFLINE)
-    if flags.peer is None:
-        return measure(flags.convert, flags.files)
-    command = [flags.peer, "python", __file__, "--convert", flags.convert, *flags.files]
-    return subprocess.run(command, check=False).returncode
+    return measure(flags.convert, flags.files)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,9 @@
-#!/usr/bin/env python3
 """Compares the launches and the temporary memory of whole programs with XLA's.
 
     tools/bazel build //tools:run_hlo_module
-    benchmarks/whole_programs/whole_programs.py --peer PEER --xla_dumps DIR FILE...
+    python3 -m benchmarks.whole_programs.whole_programs --xla_dumps DIR FILE...
 
-PEER is a program for which `PEER compile --repeat 0 --dump DIR FILE` compiles for XLA:GPU, keeps
-the optimized HLO in DIR/<stem>, and prints a line of JSON. What DIR already has is used again, so
-PEER is needed only the first time.
+XLA's optimized HLO is kept in DIR, and what DIR already has is used again.
 
 Launches are counted statically on both sides: one for each kernel, copy or library call, in a
 loop's body once. Prints one line of JSON for each file, then one with the geometric means of our
@@ -17,27 +14,19 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import re
 import statistics
-import subprocess
 import sys
 import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-REPOSITORY = Path(__file__).resolve().parents[2]
+from benchmarks import harness
+
 GOALS = {"launches": 1.25, "temp_bytes": 1.1}
 # Smaller figures count as these.
 FLOORS = {"launches": 1, "temp_bytes": 1 << 20}
-# Keeps jaxlib from looking for accelerators and cloud metadata.
-OFFLINE = {
-    "JAX_PLATFORMS": "cpu",
-    "PJRT_DEVICE": "CPU",
-    "TPU_SKIP_MDS_QUERY": "1",
-    "NO_GCE_CHECK": "true",
-}
 
 # Ops that launch nothing, and ops whose callees launch in their place.
 FREE_OPS = {
@@ -85,17 +74,12 @@ def count_launches(optimized_hlo: str) -> int:
     return launches[entry]
 
 
-def measure_xla(file: Path, dumps: Path, peer: str | None) -> Figures | str:
+def measure_xla(file: Path, dumps: Path, peer: Path) -> Figures | str:
     """XLA's figures, or its error."""
     folder = dumps / file.stem
     record = folder / "compile.json"
     if not record.exists():
-        if peer is None:
-            sys.exit(f"{record} does not exist; pass --peer to make it")
-        command = [peer, "compile", "--repeat", "0", "--dump", str(dumps), str(file)]
-        run = subprocess.run(
-            command, env=os.environ | OFFLINE, capture_output=True, text=True, check=False
-        )
+        run = harness.run(peer, "compile", "--repeat", "0", "--dump", dumps, file)
         if not run.stdout.strip():
             return f"the peer exited with {run.returncode}"
         folder.mkdir(parents=True, exist_ok=True)
@@ -107,12 +91,13 @@ def measure_xla(file: Path, dumps: Path, peer: str | None) -> Figures | str:
     return Figures(count_launches(dump.read_text()), result["temp_bytes"])
 
 
-def measure_ours(file: Path, tool: Path) -> Figures | str:
+def measure_ours(file: Path) -> Figures | str:
     """Our figures, or our error."""
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.json")
-        command = [str(tool), "--compile_only", f"--report={report}", str(file)]
-        run = subprocess.run(command, capture_output=True, text=True, check=False)
+        run = harness.run(
+            harness.tool("run_hlo_module"), "--compile_only", f"--report={report}", file
+        )
         if run.returncode != 0:
             return run.stderr.strip() or f"exit code {run.returncode}"
         module = json.loads(report.read_text())["modules"][0]
@@ -136,16 +121,15 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--peer")
+    harness.add_peer_flag(parser)
     parser.add_argument("--xla_dumps", type=Path, required=True)
-    parser.add_argument("--tool", type=Path, default=REPOSITORY / "bazel-bin/tools/run_hlo_module")
     options = parser.parse_args()
 
     pairs = []
     failures = 0
     for file in options.files:
         xla = measure_xla(file, options.xla_dumps, options.peer)
-        ours = measure_ours(file, options.tool)
+        ours = measure_ours(file)
         row = {"file": file.name, "ours": describe(ours), "xla": describe(xla)}
         print(json.dumps(row), flush=True)
         if isinstance(ours, str):
