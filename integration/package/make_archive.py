@@ -49,7 +49,7 @@ def main() -> None:
         for name, data in members(args):
             member = tarfile.TarInfo(f"{top}/{name}")
             member.size = len(data)
-            member.mode = 0o755 if data.startswith(b"\x7fELF") else 0o644
+            member.mode = 0o755 if data.startswith((b"\x7fELF", b"#!")) else 0o644
             archive.addfile(member, io.BytesIO(data))
 
 

@@ -20,15 +20,18 @@ def _pack(name, script, out, flags):
         visibility = ["//visibility:public"],
     )
 
-def hlokit_archive(name, tools, docs):
+def hlokit_archive(name, tools, docs, examples):
     _pack(name, "make_archive.py", "hlokit-%s.tar.gz" % VERSION, [
         ("--tools", tools),
         ("--libraries", ["//integration/c:libhlokit.so", "//integration/c:libhlokit_passes.so"]),
         ("--folder .", ["//:README.md", "//integration/package:archive.BUILD.bazel"] + _LICENSES),
         ("--folder adapter", ["//integration/xla:sources", "//integration/xla:adapter.BUILD.bazel"]),
+        ("--folder bazel", ["//bazel:gate"]),
         ("--folder docs", docs),
+        ("--folder docs/examples", examples),
         ("--folder include", ["//integration/c:hlokit.h"]),
         ("--folder testdata/examples", ["//testdata/examples"]),
+        ("--folder tools", ["//integration/package:tools.BUILD.bazel"]),
     ])
 
 def hlokit_wheel(name):

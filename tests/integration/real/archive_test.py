@@ -11,6 +11,19 @@ from tests.integration.real.support import REPRODUCER, UNPACKED, FolderTest, exa
 LIBRARIES = [UNPACKED / "lib/libhlokit.so", UNPACKED / "lib/libhlokit_passes.so"]
 TOOLS = sorted((UNPACKED / "bin").iterdir())
 
+WORKSPACE = f"""
+local_repository(name = "hlokit", path = "{UNPACKED}")
+local_repository(name = "toolchain", path = "{REPOSITORY}")
+load("@toolchain//bazel:repos.bzl", "hlokit_offline_stubs", "hlokit_repositories")
+hlokit_offline_stubs()
+hlokit_repositories()
+"""
+
+BUILD = """
+load("@hlokit//bazel:gate.bzl", "compile_time_gate_tests")
+compile_time_gate_tests("gate", ["stencil.hlo"], "costs.baseline", flags = ["--notime"])
+"""
+
 
 def exports(*binaries: Path) -> set[str]:
     flags = ["--dynamic", "--defined-only", "--just-symbol-name"]
@@ -32,6 +45,18 @@ class Archive(FolderTest):
         )
         for tool in TOOLS:
             self.assertIn(tool.name, run(tool, "--help", env={}))
+
+    def test_a_workspace_gates_with_it(self) -> None:
+        workspace = self.write("app/WORKSPACE", WORKSPACE).parent
+        self.write("app/.bazelrc", (REPOSITORY / ".bazelrc").read_text())
+        self.write("app/BUILD", BUILD)
+        self.write("app/stencil.hlo", (REPOSITORY / REPRODUCER).read_text())
+        baseline = self.write("app/costs.baseline", "")
+        self.bazel(workspace, "run", "//:gate.update")
+        self.assertIn("PASSED", self.bazel(workspace, "test", "//:gate"))
+        baseline.write_text(re.sub(r"(plan +work +)\d+", r"\g<1>1", baseline.read_text()))
+        with self.assertRaisesRegex(AssertionError, "worse"):
+            self.bazel(workspace, "test", "--test_output=errors", "//:gate")
 
     def test_nothing_is_loaded_from_the_toolchain(self) -> None:
         for binary in [*TOOLS, *LIBRARIES]:

@@ -28,7 +28,7 @@ class WorkspaceTest(FolderTest):
         self.app = self.write("app/WORKSPACE", workspace.replace("/src/hlokit", str(remote))).parent
         self.write("app/BUILD.bazel", build)
         self.write("app/main.cc", source)
-        self.assertIn("cp /src/hlokit/.bazelrc .", self.commands)
+        self.assertIn("cat /src/hlokit/.bazelrc >>.bazelrc", self.commands)
         shutil.copy(remote / ".bazelrc", self.app)
 
 
