@@ -122,12 +122,12 @@ void AddCommonFlags(FlagSet& set, CommonFlags& flags) {
       "kernel_cache_dir", "DIR",
       "Keeps compiled kernels there, and uses them again. Processes may share it. Default: none.",
       compile.kernel_cache_dir);
-  set.AddText("report", "FILE", "Writes times, sizes and decisions there, as JSON.", flags.report);
+  set.AddReport("report", "Writes times, sizes and decisions there, as JSON.", flags.report);
   set.Add("debug_options_file", "FILE", "Ignored, with a warning.", [](std::string_view) {
     PrintWarning("ignoring --debug_options_file; give its options as flags or in XLA_FLAGS");
     return absl::OkStatus();
   });
-  set.AddSwitch("help", "Prints this.", flags.help);
+  set.AddSwitch("help", "Prints this. A lone --version prints the release.", flags.help);
   set.AddSwitch("h", "The same as --help.", flags.help);
 }
 

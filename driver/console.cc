@@ -43,7 +43,9 @@ ExitCode RunTool(std::span<const std::string> arguments,
   if (directory != nullptr && *directory != '\0' && chdir(directory) != 0) {
     return PrintError(absl::NotFoundError(absl::StrCat(directory, ":1:1: cannot enter it")));
   }
-  const ExitCode code = tool(arguments);
+  const bool wants_version = arguments.size() == 1 && arguments.front() == "--version";
+  if (wants_version) PrintResult("hlokit " HLOKIT_VERSION "\n");
+  const ExitCode code = wants_version ? ExitCode::kSuccess : tool(arguments);
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
   return Worse(code, PrintError(absl::InvalidArgumentError("cannot write to standard output")));
 }

@@ -1,7 +1,10 @@
 #include "driver/flag_set.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <limits>
 #include <optional>
+#include <system_error>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -86,6 +89,17 @@ void FlagSet::AddText(std::string_view name, std::string_view value, std::string
   });
 }
 
+void FlagSet::AddReport(std::string_view name, std::string_view help, std::string& path) {
+  reports_.emplace_back(name, &path);
+  Add(name, "FILE", help, [&path](std::string_view text) {
+    if (text == "-") return absl::InvalidArgumentError("expected a file's name");
+    // As after `--report *.hlo`.
+    if (text.ends_with(".hlo")) return absl::InvalidArgumentError("that would replace a module");
+    path = text;
+    return absl::OkStatus();
+  });
+}
+
 void FlagSet::AddList(std::string_view name, std::string_view help,
                       std::vector<std::string>& target) {
   Add(name, "A,B", help, [&target](std::string_view text) {
@@ -97,7 +111,8 @@ void FlagSet::AddList(std::string_view name, std::string_view help,
 void FlagSet::AddCount(std::string_view name, std::string_view help, int least, int& target) {
   Add(name, "N", help, [least, &target](std::string_view text) {
     if (absl::SimpleAtoi(text, &target) && target >= least) return absl::OkStatus();
-    return absl::InvalidArgumentError(absl::StrCat("expected a whole number, at least ", least));
+    return absl::InvalidArgumentError(absl::StrCat("expected a whole number from ", least, " to ",
+                                                   std::numeric_limits<int>::max()));
   });
 }
 
@@ -164,6 +179,18 @@ absl::Status FlagSet::Parse(std::span<const std::string> arguments, CommandLine&
       const bool is_xlas = absl::StripPrefix(NameOf(next), "no").starts_with("xla_");
       if (!is_xlas || !absl::IsNotFound(status)) return status;
       line.warnings.push_back(IgnoredWarning(next));
+    }
+  }
+  return CheckReportsSpare(line.files);
+}
+
+absl::Status FlagSet::CheckReportsSpare(std::span<const std::string> inputs) const {
+  for (const auto& [name, path] : reports_) {
+    for (const std::string& input : inputs) {
+      if (std::error_code ignored; std::filesystem::equivalent(*path, input, ignored)) {
+        return absl::InvalidArgumentError(
+            absl::StrCat("--", name, "=", *path, ": that would replace an input"));
+      }
     }
   }
   return absl::OkStatus();

@@ -40,6 +40,8 @@ class FlagSet {
   void AddSwitch(std::string_view name, std::string_view help, bool& target);
   void AddText(std::string_view name, std::string_view value, std::string_view help,
                std::string& target);
+  // A file that the tool writes beside its result. Parse() refuses one that would replace a module.
+  void AddReport(std::string_view name, std::string_view help, std::string& path);
   // Separated by commas.
   void AddList(std::string_view name, std::string_view help, std::vector<std::string>& target);
   void AddCount(std::string_view name, std::string_view help, int least, int& target);
@@ -64,6 +66,9 @@ class FlagSet {
   // for other programs too, so whatever is unknown is only a warning.
   absl::Status ParseXlaFlags(std::string_view text, CommandLine& line) const;
 
+  // InvalidArgument if a report would replace one of `inputs`.
+  absl::Status CheckReportsSpare(std::span<const std::string> inputs) const;
+
   // Every flag, by group, in 100 columns.
   std::string Help() const;
 
@@ -83,6 +88,8 @@ class FlagSet {
 
   std::string_view group_;
   std::vector<Flag> flags_;
+  // The names of the flags of AddReport, and their paths.
+  std::vector<std::pair<std::string_view, const std::string*>> reports_;
 };
 
 }  // namespace hlokit

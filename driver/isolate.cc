@@ -1,10 +1,13 @@
 #include "driver/isolate.h"
 
+#include <array>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "driver/extract.h"
 #include "hlo/eval/interpreter.h"
 #include "support/status_macros.h"
 #include "xla_passes/program/leaf_offsets.h"
@@ -94,7 +97,7 @@ class Walk {
       case Role::kConditional:
         return RunBranch(instruction, operands);
       default:
-        return RunAlone(instruction, Join(operands));
+        return RunAlone(instruction, operands);
     }
   }
 
@@ -115,16 +118,20 @@ class Walk {
     return Run(*branches[branch], operands.subspan(branch + 1, 1));
   }
 
-  absl::StatusOr<Value> RunAlone(const Instruction& instruction, const Value& operands) {
+  absl::StatusOr<Value> RunAlone(const Instruction& instruction, std::span<const Value> operands) {
     Alone& alone = alone_[&instruction];
     if (alone.module == nullptr) {
-      alone.module = ExtractInstruction(instruction);
+      alone.module = ExtractInstructions(std::array{&instruction});
       if (RoleOf(instruction) == Role::kKernels) {
         HLOKIT_ASSIGN_OR_RETURN(alone.loaded, load_(*alone.module));
       }
     }
     std::vector<Literal> leaves;
-    for (const auto& leaf : operands) leaves.push_back(*leaf);
+    absl::flat_hash_set<const Instruction*> has_parameter;
+    for (int i = 0; i < instruction.operand_count(); ++i) {
+      if (!has_parameter.insert(instruction.operand(i)).second) continue;
+      for (const auto& leaf : operands[i]) leaves.push_back(*leaf);
+    }
     HLOKIT_ASSIGN_OR_RETURN(std::vector<Literal> expected, Interpret(*alone.module, leaves));
     if (alone.loaded == nullptr) return Share(std::move(expected));
 
@@ -144,20 +151,6 @@ class Walk {
 };
 
 }  // namespace
-
-std::unique_ptr<Module> ExtractInstruction(const Instruction& instruction) {
-  auto module = std::make_unique<Module>("isolated", instruction.parent()->parent()->file());
-  Computation* entry = module->AddComputation("isolated");
-  std::vector<Instruction*> operands;
-  for (const Instruction* operand : instruction.operands()) {
-    operands.push_back(entry->AddParameter(operand->shape()));
-  }
-  entry->set_root(entry->AddClone(instruction, operands));
-  entry->root()->ReplaceCallees(
-      [&module](Computation* callee) { return module->AddClone(*callee); });
-  module->set_entry(entry);
-  return module;
-}
 
 absl::StatusOr<std::optional<std::string>> FindFirstWrongInstruction(
     const Module& module, std::span<const Literal> arguments, const ModuleLoader& load,

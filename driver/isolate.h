@@ -17,9 +17,6 @@ namespace hlokit {
 using ModuleLoader =
     std::function<absl::StatusOr<std::unique_ptr<LoadedExecutable>>(const Module&)>;
 
-// A module whose entry is a copy of `instruction`, with a parameter for each operand.
-std::unique_ptr<Module> ExtractInstruction(const Instruction& instruction);
-
 // Interprets the module, through its calls, loops and branches. Each instruction that launches
 // kernels is also loaded and run alone, on the interpreter's operands, so that no earlier error
 // reaches it. Describes the first whose results differ, as `file:line:column: ...`.

@@ -43,8 +43,8 @@ void AddRunningFlags(FlagSet& set, RunFlags& flags) {
                 "On Host: counts each kernel's sectors of global memory, and its bank conflicts in "
                 "shared memory. Implies --check_memory.",
                 flags.count_traffic);
-  set.AddText(
-      "trace", "FILE",
+  set.AddReport(
+      "trace",
       "Writes a Chrome trace there: stages, passes, fusions, kernels, and launches on Host.",
       flags.trace);
   set.AddCount("iterations", "Runs and compares this many times. Default: 1.", 1, flags.iterations);

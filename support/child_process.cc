@@ -224,8 +224,9 @@ std::string ShellScript(const std::string& command) {
   std::string script;
   char quote = 0;
   for (const char c : command) {
-    if (quote == 0 && c == '}' && script.ends_with('{')) {
-      script.replace(script.size() - 1, 1, R"("$1")");
+    if (c == '}' && script.ends_with('{')) {
+      script.pop_back();
+      script += quote == '"' ? "${1}" : quote == '\'' ? R"('"$1"')" : R"("$1")";
       continue;
     }
     if (quote == 0 ? c == '"' || c == '\'' : c == quote) quote = quote == 0 ? c : '\0';

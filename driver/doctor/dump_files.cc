@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <system_error>
@@ -11,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "hlo/files/plain_text.h"
 #include "hlo/load_module.h"
 #include "support/archive.h"
 #include "support/files.h"
@@ -39,10 +41,14 @@ bool IsOther(const std::string& file) {
   return EndsWithAny(file, kOtherEndings) || fs::path(file).filename().string().starts_with("._");
 }
 
+// In a log, the header need not start its line; but then prose may name it too.
 bool ClaimsToBeModule(std::string_view file, std::string_view bytes) {
-  const std::string_view start = bytes.substr(0, 4096);
-  return EndsWithAny(file, kModuleEndings) || start.starts_with("HloModule ") ||
-         absl::StrContains(start, "\nHloModule ");
+  const std::optional<std::string> decoded = ToPlainUtf8(bytes);
+  const std::string_view text = decoded ? *decoded : bytes;
+  const size_t header = text.substr(0, 4096).find("HloModule ");
+  return EndsWithAny(file, kModuleEndings) ||
+         (header != std::string_view::npos &&
+          (header == 0 || text[header - 1] == '\n' || absl::StrContains(text, " parameter(")));
 }
 
 class Walk {

@@ -72,9 +72,9 @@ void AddFlags(FlagSet& set, DoctorFlags& flags) {
                flags.examine.top);
   set.AddText("extract", "DIR", "Writes a standalone reproducer there for each that blows up.",
               flags.extract);
-  set.AddText("html", "FILE", "Writes a page there that also draws the fusions.", flags.html);
-  set.AddText("report", "FILE", "Writes the diagnosis there, as JSON.", flags.report);
-  set.AddSwitch("help", "Prints this.", flags.help);
+  set.AddReport("html", "Writes a page there that also draws the fusions.", flags.html);
+  set.AddReport("report", "Writes the diagnosis there, as JSON.", flags.report);
+  set.AddSwitch("help", "Prints this. A lone --version prints the release.", flags.help);
   set.AddSwitch("h", "The same as --help.", flags.help);
 }
 

@@ -118,8 +118,7 @@ absl::StatusOr<Baseline> ParseBaseline(std::string_view text, std::string_view p
 }
 
 bool IsReplaceable(std::string_view text) {
-  return absl::StripAsciiWhitespace(text).empty() ||
-         VersionOf(text) == absl::StrCat(kBaselineVersion);
+  return VersionOf(text) == absl::StrCat(kBaselineVersion);
 }
 
 }  // namespace hlokit

@@ -61,7 +61,7 @@ std::string PrintFigures(std::span<const Figure> figures);
 absl::StatusOr<Baseline> ParseBaseline(std::string_view text, std::string_view path);
 absl::StatusOr<Figure> ParseFigure(std::string_view line);
 
-// Whether `text` was meant as a baseline of this version, however damaged, or is empty.
+// Whether `text` was meant as a baseline of this version, however damaged.
 bool IsReplaceable(std::string_view text);
 
 }  // namespace hlokit

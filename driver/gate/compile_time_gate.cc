@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -26,13 +27,13 @@ Files named NAME_SIZE.hlo are a family, whose growth with SIZE is judged too.
 Examples:
   compile_time_gate --baseline=costs.baseline --update reproducers/*.hlo
   compile_time_gate --baseline=costs.baseline --junit=gate.xml reproducers/*.hlo
-  compile_time_gate --baseline=fork.baseline --command='xla-opt --stage=ptx {}' reproducers/*.hlo
+  compile_time_gate --baseline=fork.baseline --command='./my-compiler {}' reproducers/*.hlo
 )";
 
 constexpr std::string_view kCommandTarget = "command";
 
-// An update starts from nothing if the baseline is missing or damaged, but leaves other files
-// alone.
+// An update starts from nothing if the baseline is missing, and from its target if it is damaged.
+// It leaves other files alone.
 absl::StatusOr<Baseline> ReadBaseline(const GateFlags& flags) {
   if (std::error_code ignored; !std::filesystem::exists(flags.baseline, ignored)) {
     if (flags.update) return Baseline();
@@ -40,9 +41,20 @@ absl::StatusOr<Baseline> ReadBaseline(const GateFlags& flags) {
         absl::StrCat(flags.baseline, ":1:1: there is no such baseline; --update creates it"));
   }
   HLOKIT_ASSIGN_OR_RETURN(const std::string text, ReadWholeFile(flags.baseline));
+  if (absl::StripAsciiWhitespace(text).empty()) {
+    if (flags.update) return Baseline();
+    return absl::InvalidArgumentError(
+        absl::StrCat(flags.baseline, ":1:1: the baseline is empty; --update fills it"));
+  }
   absl::StatusOr<Baseline> baseline = ParseBaseline(text, flags.baseline);
-  if (!baseline.ok() && flags.update && IsReplaceable(text)) return Baseline();
-  return baseline;
+  if (baseline.ok() || !flags.update || !IsReplaceable(text)) return baseline;
+  if (flags.partial) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        baseline.status().message(), ", but not with --partial, which would lose records"));
+  }
+  PrintWarning(baseline.status().message());
+  const std::string head = text.substr(0, text.find('\n', text.find('\n') + 1));
+  return ParseBaseline(head, flags.baseline).value_or(Baseline());
 }
 
 // The GPU in the machine has no say, or a baseline would hold only there.
@@ -79,6 +91,7 @@ absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
     return absl::InvalidArgumentError(
         "compile_time_gate needs --baseline and at least one file; --help shows examples");
   }
+  HLOKIT_RETURN_IF_ERROR(set.CheckReportsSpare({&flags.baseline, 1}));
   HLOKIT_ASSIGN_OR_RETURN(Baseline baseline, ReadBaseline(flags));
   const std::string target = ChooseTarget(baseline, flags);
   const bool starts_anew = flags.update && (!flags.partial || baseline.records.empty());

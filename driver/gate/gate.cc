@@ -203,6 +203,14 @@ class Gate {
     return record;
   }
 
+  // The cubin's size is the last count of each of hlokit's records.
+  static bool IsCutShort(const Input& input) {
+    const auto is_whole = [](const Record& record) {
+      return record.Find("cubin", "bytes") != nullptr;
+    };
+    return input.before != nullptr && !is_whole(*input.before) && is_whole(input.subject.record());
+  }
+
   void NoteHowTimeWasJudged() {
     const auto is_timed = [](const Input& input) {
       return input.before != nullptr && input.before->Find(kTotal, kTime) != nullptr &&
@@ -210,6 +218,10 @@ class Gate {
     };
     if (std::ranges::none_of(inputs_, is_timed)) {
       report_.notes.emplace_back("No time was judged.");
+      if (!flags_.command.empty()) {
+        report_.notes.emplace_back(
+            "Without it, --command is sure to fail only by a crash or a limit.");
+      }
       return;
     }
     report_.notes.push_back(absl::StrFormat(
@@ -232,6 +244,12 @@ class Gate {
     }
     for (const Input& input : inputs_) {
       if (flags_.update) outcome_.records.push_back(RecordToStore(input));
+      if (!flags_.update && IsCutShort(input)) {
+        findings.push_back({.kind = Kind::kChanged,
+                            .file = input.subject.record().file,
+                            .detail = "its record in the baseline is cut short",
+                            .code = ExitCode::kBadInput});
+      }
       if (const std::optional<Finding>& failure = input.subject.failure()) {
         findings.push_back(*failure);
         if (input.before != nullptr) findings.back().code = ExitCode::kCheckFailed;
@@ -239,7 +257,8 @@ class Gate {
     }
     std::ranges::stable_sort(findings, {}, &Finding::kind);
     if (!flags_.update) NoteHowTimeWasJudged();
-    if (!flags_.update && !findings.empty()) {
+    const bool has_failed = std::ranges::count(findings, Kind::kFailed, &Finding::kind) > 0;
+    if (!flags_.update && !findings.empty() && !has_failed) {
       report_.notes.emplace_back(has_past ? "To accept these changes, run again with --update."
                                           : "No file could be compared: run with --update first.");
     }

@@ -53,8 +53,8 @@ void AddGateFlags(FlagSet& set, GateFlags& flags) {
                1, flags.repeats);
 
   set.StartGroup("Reports, besides --report");
-  set.AddText("junit", "FILE", "Writes JUnit XML there.", flags.junit);
-  set.AddText("markdown", "FILE", "Writes the table there, in Markdown.", flags.markdown);
+  set.AddReport("junit", "Writes JUnit XML there.", flags.junit);
+  set.AddReport("markdown", "Writes the table there, in Markdown.", flags.markdown);
   AddCommonFlags(set, flags.common);
 }
 

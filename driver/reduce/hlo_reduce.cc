@@ -38,7 +38,7 @@ OUT always holds the smallest so far, so it is safe to interrupt.
 
 Examples:
   hlo_reduce --script=./crashes.sh module.hlo -o small.hlo
-  hlo_reduce --script='xla-opt --stage=ptx {}' --timeout=10 module.hlo -o small.hlo
+  hlo_reduce --script='./my-compiler {}' --timeout=10 module.hlo -o small.hlo
   hlo_reduce --results_differ module.hlo -o small.hlo
   hlo_reduce --over_budget --split_for=xla module.hlo -o small.hlo
 )";
@@ -189,7 +189,9 @@ class ReduceRun {
     constexpr size_t kQuotedBytes = 2000;
     const std::string_view said = absl::StripAsciiWhitespace(first.err);
     return absl::InvalidArgumentError(absl::StrCat(
-        file, ":1:1: there is nothing to reduce: the test ", DescribeEnding(first, limits_),
+        file, ":1:1: there is nothing to reduce: the test ",
+        first.succeeded() && flags_.script.empty() ? "finds no fault"
+                                                   : DescribeEnding(first, limits_),
         is_wanted ? ", but does not print what --match asks for" : "",
         first.succeeded() && !flags_.script.empty() ? ", and should fail while the fault is there"
                                                     : "",

@@ -188,6 +188,16 @@ void WarnOfElidedConstants(const Module& module, std::vector<std::string>& warni
   warnings.emplace_back(elided[0]->Error(absl::StatusCode::kInvalidArgument, message).message());
 }
 
+// XLA writes the entry last, so a dump that is cut between two computations is a valid module.
+void WarnOfMissingEntry(const Module& module, std::vector<std::string>& warnings) {
+  if (!module.is_scheduled() || module.has_explicit_entry()) return;
+  const std::string message =
+      absl::StrCat("a scheduled module has no ENTRY, so ", module.entry()->name(),
+                   " stands in: is the file truncated?");
+  warnings.emplace_back(
+      module.entry()->root()->Error(absl::StatusCode::kInvalidArgument, message).message());
+}
+
 // A cut can look like any other mistake: half of a name is not defined.
 absl::Status ExplainFailure(Lexer& lexer, std::string_view text) {
   std::string message(lexer.status().message());
@@ -218,7 +228,10 @@ absl::StatusOr<std::unique_ptr<Module>> ParseModule(std::string_view text,
     return ExplainFailure(lexer, text);
   }
   HLOKIT_RETURN_IF_ERROR(VerifyInput(*module, options.warnings));
-  if (options.warnings != nullptr) WarnOfElidedConstants(*module, *options.warnings);
+  if (options.warnings != nullptr) {
+    WarnOfMissingEntry(*module, *options.warnings);
+    WarnOfElidedConstants(*module, *options.warnings);
+  }
   return module;
 }
 

@@ -59,7 +59,7 @@ TEST_CASE("flags, values and files mix") {
 }
 
 TEST_CASE("an error names the flag and what it takes") {
-  CHECK(Tool().Parse({"--jobs=0"}) == "--jobs=0: expected a whole number, at least 1");
+  CHECK(Tool().Parse({"--jobs=0"}) == "--jobs=0: expected a whole number from 1 to 2147483647");
   CHECK(Tool().Parse({"--mode=c"}) == "--mode=c: expected a|b");
   CHECK(Tool().Parse({"-o", "--fast_math"}) == "-o needs a value: OUT");
   CHECK(Tool().Parse({"--nojobs"}) == "unknown flag --nojobs; --help lists the flags");

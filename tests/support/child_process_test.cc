@@ -27,7 +27,8 @@ bool IsRunning(std::string_view process) {
 TEST_CASE("a command gets its file whole, last or in place of the braces") {
   const std::string file = "a b;$c '\"";
   CHECK(ValueOf(RunCommand("printf %s", file, {})).out == file);
-  CHECK(ValueOf(RunCommand("printf %s {} '{}' {}", file, {})).out == file + "{}" + file);
+  CHECK(ValueOf(RunCommand(R"(printf %s {} '<{}>' "{}0")", file, {})).out ==
+        absl::StrCat(file, "<", file, ">", file, "0"));
 }
 
 TEST_CASE("each way to end is told apart") {
