@@ -98,7 +98,7 @@ absl::StatusOr<std::unique_ptr<Result>> Serve(const void* module, size_t size, c
   absl::StatusOr<LoadedModule> input =
       LoadModuleFromBytes({static_cast<const char*>(module), size}, request.file);
   if (!input.ok()) return std::make_unique<Result>(kHlokitInvalidModule, input.status().message());
-  HLOKIT_ASSIGN_OR_RETURN(Rewritten rewritten, Rewrite(*input->module, request));
+  HLOKIT_ASSIGN_OR_RETURN(Rewritten rewritten, RewriteModule(*input->module, request));
   return std::make_unique<Result>(std::move(rewritten), std::move(input->warnings));
 }
 

@@ -33,7 +33,7 @@ absl::Status RunPass(const std::string& name, Module& module, const Request& req
 
 }  // namespace
 
-absl::StatusOr<Rewritten> Rewrite(Module& module, const Request& request) {
+absl::StatusOr<Rewritten> RewriteModule(Module& module, const Request& request) {
   if (!request.passes.empty()) WrapBareFusionBody(module);
   HLOKIT_ASSIGN_OR_RETURN(const std::string before, Write(module, request.output));
   Rewritten result;

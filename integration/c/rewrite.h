@@ -22,7 +22,7 @@ struct Rewritten {
 };
 
 // Needs: a verified module.
-absl::StatusOr<Rewritten> Rewrite(Module& module, const Request& request);
+absl::StatusOr<Rewritten> RewriteModule(Module& module, const Request& request);
 
 }  // namespace hlokit
 

@@ -22,10 +22,10 @@ int64_t RoundUp(int64_t bytes) {
 // The lane that `lane` reads, as the PTX manual defines shfl.sync. Bits 8 to 12 of `clamp` split
 // the warp into segments; a source beyond the segment's bound is replaced by the lane itself.
 int SourceLane(SyncPoint kind, int lane, uint32_t operand, uint32_t clamp) {
-  const int step = operand % kWarpSize;
-  const int segment_mask = (clamp >> 8) % kWarpSize;
+  const int step = operand % kWarpLanes;
+  const int segment_mask = (clamp >> 8) % kWarpLanes;
   const int segment = lane & segment_mask;
-  const int bound = segment | (clamp % kWarpSize & ~segment_mask);
+  const int bound = segment | (clamp % kWarpLanes & ~segment_mask);
   if (kind == SyncPoint::kShuffleUp) return lane - step >= bound ? lane - step : lane;
   int source = segment | (step & ~segment_mask);
   if (kind == SyncPoint::kShuffleDown) source = lane + step;
@@ -112,8 +112,8 @@ bool BlockRunner::RunBlock() {
   uint32_t from = kKernelBoundary;
   do {
     uint32_t first_stop = kKernelBoundary;
-    for (size_t first = 0; first < threads_.size(); first += kWarpSize) {
-      const size_t lanes = std::min<size_t>(kWarpSize, threads_.size() - first);
+    for (size_t first = 0; first < threads_.size(); first += kWarpLanes) {
+      const size_t lanes = std::min<size_t>(kWarpLanes, threads_.size() - first);
       uint32_t position = from;
       if (!RunWarp(std::span(threads_).subspan(first, lanes), position)) return false;
       if (first == 0) first_stop = position;
@@ -145,7 +145,7 @@ bool BlockRunner::RunWarp(std::span<ThreadState> warp, uint32_t& position) {
 
 bool BlockRunner::Shuffle(std::span<ThreadState> warp, SyncPoint kind) {
   const int lanes = warp.size();
-  std::array<uint32_t, kWarpSize> values;
+  std::array<uint32_t, kWarpLanes> values;
   for (int lane = 0; lane < lanes; ++lane) values[lane] = warp[lane].shuffle_value;
   for (int lane = 0; lane < lanes; ++lane) {
     ThreadState& thread = warp[lane];

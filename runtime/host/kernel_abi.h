@@ -11,7 +11,7 @@
 
 namespace hlokit {
 
-inline constexpr int kWarpSize = 32;
+inline constexpr int kWarpLanes = 32;
 
 // One GPU thread.
 struct ThreadState {

@@ -119,8 +119,8 @@ class EntryBuilder {
     if (name == "ctaid.y") return LoadWord(offsetof(ThreadState, block_y));
     if (name == "nctaid.x") return LoadWord(offsetof(ThreadState, grid_x));
     if (name == "nctaid.y") return LoadWord(offsetof(ThreadState, grid_y));
-    if (name == "laneid") return b_.CreateAnd(ReadRegister("tid.x"), kWarpSize - 1);
-    if (name == "warpsize") return b_.getInt32(kWarpSize);
+    if (name == "laneid") return b_.CreateAnd(ReadRegister("tid.x"), kWarpLanes - 1);
+    if (name == "warpsize") return b_.getInt32(kWarpLanes);
     if (name == "tid.y" || name == "tid.z" || name == "ctaid.z") return b_.getInt32(0);
     if (name == "ntid.y" || name == "ntid.z" || name == "nctaid.z") return b_.getInt32(1);
     return nullptr;

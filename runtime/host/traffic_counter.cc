@@ -13,7 +13,7 @@ constexpr int64_t kBanks = 32;
 constexpr int64_t kBankBytes = 4;
 constexpr int kBitsPerWord = 64;
 
-using Numbers = absl::InlinedVector<uint64_t, kWarpSize>;
+using Numbers = absl::InlinedVector<uint64_t, kWarpLanes>;
 
 // Adds the blocks of `size` bytes that an access overlaps.
 void AddBlocks(uint64_t address, int64_t bytes, int64_t size, Numbers& blocks) {
@@ -30,13 +30,13 @@ void KeepDistinct(Numbers& numbers) {
 void TrafficCounter::Record(const Access& access, int64_t block, uint32_t thread) {
   using Space = TaggedPointer::Space;
   if (access.pointer.space == Space::kTable) return;
-  if (const std::pair warp(block, thread / kWarpSize); warp != warp_) {
+  if (const std::pair warp(block, thread / kWarpLanes); warp != warp_) {
     EndWarp();
     warp_ = warp;
   }
   Site& site = sites_[access.site];
   if (site.requests.empty()) site.first = access;
-  const int lane = static_cast<int>(thread % kWarpSize);
+  const int lane = static_cast<int>(thread % kWarpLanes);
   const uint32_t visit = site.visits[lane]++;
   if (visit == site.requests.size()) site.requests.emplace_back();
   site.requests[visit].push_back({lane, access.pointer.bits()});
@@ -81,8 +81,8 @@ void TrafficCounter::CountGlobal(const Access& access, const Request& request) {
 // a quarter, and only threads that go together can conflict.
 void TrafficCounter::CountShared(const Access& access, const Request& request) {
   ++traffic_.shared_requests;
-  const int64_t lanes = std::clamp<int64_t>(kBanks * kBankBytes / access.bytes, 1, kWarpSize);
-  for (int64_t group = 0; group * lanes < kWarpSize; ++group) {
+  const int64_t lanes = std::clamp<int64_t>(kBanks * kBankBytes / access.bytes, 1, kWarpLanes);
+  for (int64_t group = 0; group * lanes < kWarpLanes; ++group) {
     Numbers words;
     for (const auto [lane, address] : request) {
       if (lane / lanes == group) AddBlocks(address, access.bytes, kBankBytes, words);

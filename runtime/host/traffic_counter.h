@@ -40,11 +40,11 @@ class TrafficCounter {
     // Arrays lie far apart, and each starts at a multiple of any sector or row of banks.
     uint64_t address;
   };
-  using Request = absl::InlinedVector<Piece, kWarpSize>;
+  using Request = absl::InlinedVector<Piece, kWarpLanes>;
 
   struct Site {
     Access first;
-    std::array<uint32_t, kWarpSize> visits = {};
+    std::array<uint32_t, kWarpLanes> visits = {};
     std::vector<Request> requests;
   };
 

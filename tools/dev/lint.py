@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import tidy
+import tidy_headers
 from compile_commands import write_database
 from workspace import ROOT, tool
 
@@ -50,9 +51,14 @@ def run_tidy(files: list[str]) -> bool:
         if path not in database.commands:
             print(f"{path}: note: no C++ target has this file, so only its format is checked")
     built = [path for path in files if path in database.commands]
+    headers = [path for path in built if path.endswith(".h")]
+    sources = [path for path in built if not path.endswith(".h")]
     clean = True
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for findings in pool.map(lambda path: tidy.check(path, database), built):
+        checks = [pool.submit(tidy_headers.check, headers, database)]
+        checks += [pool.submit(tidy.check, path, database) for path in sources]
+        for check in checks:
+            findings = check.result()
             print(findings, end="", flush=True)
             clean &= not findings
     return clean

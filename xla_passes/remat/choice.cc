@@ -18,7 +18,7 @@ constexpr int kMaxTurnsOfDial = 12;
 
 class Chooser {
  public:
-  Chooser(const Guard& guard, const Module& module, const RematOptions& options)
+  Chooser(const CseGuard& guard, const Module& module, const RematOptions& options)
       : guard_(guard), module_(module), options_(options) {}
 
   absl::StatusOr<Choice> Run() {
@@ -146,7 +146,7 @@ class Chooser {
                      std::ranges::count(kept, true), " values recomputed"));
   }
 
-  const Guard& guard_;
+  const CseGuard& guard_;
   const Module& module_;
   const RematOptions& options_;
   // By Ruling::kept.
@@ -156,7 +156,7 @@ class Chooser {
 
 }  // namespace
 
-absl::StatusOr<Choice> Choose(const Guard& guard, const Module& module,
+absl::StatusOr<Choice> Choose(const CseGuard& guard, const Module& module,
                               const RematOptions& options) {
   return Chooser(guard, module, options).Run();
 }

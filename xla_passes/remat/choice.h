@@ -18,7 +18,7 @@ struct Choice {
 // Picks among the guard's policies by measuring their outcomes. Without a limit it keeps unmarked
 // recomputation only if that needs less memory, and measures nothing if all policies agree. With
 // one it turns the slack up for as long as the outcome fits.
-absl::StatusOr<Choice> Choose(const Guard& guard, const Module& module,
+absl::StatusOr<Choice> Choose(const CseGuard& guard, const Module& module,
                               const RematOptions& options);
 
 absl::StatusOr<MemoryProfile> MeasurePlainCse(const Module& module, const RematOptions& options);

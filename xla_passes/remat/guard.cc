@@ -53,7 +53,7 @@ bool IsPlainCse(const Recomputation& found, const Verdicts& verdicts) {
 
 }  // namespace
 
-Guard::Guard(const Module& module) : flops_(module) {
+CseGuard::CseGuard(const Module& module) : flops_(module) {
   SideEffects effects(module);
   const Equivalence equivalence(module);
   const std::vector<Computation*> sequenced = SequencedComputations(module);
@@ -68,7 +68,7 @@ Guard::Guard(const Module& module) : flops_(module) {
   }
 }
 
-Ruling Guard::Decide(const Policy& policy) const {
+Ruling CseGuard::Decide(const Policy& policy) const {
   Ruling ruling;
   int64_t highest_peak = 0;
   for (const Site& site : sites_) {
@@ -89,7 +89,7 @@ Ruling Guard::Decide(const Policy& policy) const {
   return ruling;
 }
 
-bool Guard::Apply(const Ruling& ruling, Module& module) const {
+bool CseGuard::Apply(const Ruling& ruling, Module& module) const {
   bool changed = false;
   for (size_t i = 0; i < sites_.size(); ++i) {
     const Recomputation& found = sites_[i].recomputation;
@@ -105,7 +105,7 @@ bool Guard::Apply(const Ruling& ruling, Module& module) const {
   return EliminateCommonSubexpressions(module) || changed;
 }
 
-std::vector<Remark> Guard::Explain(const Ruling& ruling) const {
+std::vector<Remark> CseGuard::Explain(const Ruling& ruling) const {
   std::vector<Remark> remarks;
   for (size_t i = 0; i < sites_.size(); ++i) {
     const Recomputation& found = sites_[i].recomputation;

@@ -21,10 +21,10 @@ struct Ruling {
 };
 
 // The recomputation in a module, and what can be done about it.
-class Guard {
+class CseGuard {
  public:
   // Needs: `module` stays as it is for as long as anything but Apply is called.
-  explicit Guard(const Module& module);
+  explicit CseGuard(const Module& module);
 
   // Unless the policy has slack, a computation keeps unmarked recomputation only if that saves a
   // tenth of the highest peak: a barrier costs fusion, and the model is not more exact than that.

@@ -138,7 +138,7 @@ absl::StatusOr<bool> MergeKeepingRecomputation(Module& module, const RematOption
   Report report;
   bool is_settled = false;
   for (int round = 0; !is_settled && round < kMaxRounds; ++round) {
-    const Guard guard(module);
+    const CseGuard guard(module);
     HLOKIT_ASSIGN_OR_RETURN(const Choice choice, Choose(guard, module, options));
     report.AddVerdicts(guard.Explain(choice.ruling), round == 0);
     if (choice.remark && round == 0) report.Add(*choice.remark);
@@ -161,11 +161,11 @@ absl::StatusOr<bool> MergeKeepingRecomputation(Module& module, const RematOption
 }
 
 std::vector<EndangeredRecomputation> FindEndangeredRecomputation(const Module& module) {
-  const Guard guard(module);
+  const CseGuard guard(module);
   const Ruling guarded = guard.Decide({.shares_across_marks = true, .keeps_unmarked = true});
   std::vector<EndangeredRecomputation> findings;
   for (size_t i = 0; i < guard.sites().size(); ++i) {
-    const Guard::Site& site = guard.sites()[i];
+    const CseGuard::Site& site = guard.sites()[i];
     const Verdicts& kept = guarded.verdicts[i];
     const Verdicts merged = JudgeAsPlainCse(site.recomputation);
     EndangeredRecomputation finding{site.computation, {}, kept.peak_bytes, merged.peak_bytes};

@@ -41,11 +41,11 @@ void RunAll(Module& module) {
 // The entry after fusing, without its tuples, and with each fusion as its ops in braces. In
 // `lines`, `L` is a large matrix.
 std::string Fused(std::string_view lines, std::string_view callees = "") {
-  const auto module = Checked(
-      Program(absl::StrReplaceAll(
-                  lines, {{"= L ", "= f32[300,300] "}, {"(L, L)", "(f32[300,300], f32[300,300])"}}),
-              callees),
-      RunFuse);
+  const auto module =
+      Checked(EntryText(absl::StrReplaceAll(lines, {{"= L ", "= f32[300,300] "},
+                                                    {"(L, L)", "(f32[300,300], f32[300,300])"}}),
+                        callees),
+              RunFuse);
   std::string text;
   for (const Instruction* instruction : module->entry()->instructions()) {
     const Op op = instruction->op();
@@ -179,7 +179,7 @@ std::string Diamonds(int size, std::string_view shape) {
       )",
                           i, i - 1, shape);
   }
-  return Program(lines);
+  return EntryText(lines);
 }
 
 TEST_CASE("stacked diamonds take linear work, and make fusions of bounded size") {

@@ -52,7 +52,7 @@ TEST_CASE("the ledger's peak is exact through merges and refusals") {
   int refusals = 0;
   for (uint64_t seed = 0; seed < 40; ++seed) {
     const auto module = ParseOrFail(RandomStep(seed, {}));
-    const Guard guard(*module);
+    const CseGuard guard(*module);
     if (guard.sites().empty()) continue;
     const Recomputation& found = guard.sites().front().recomputation;
     Ledger ledger(found);
@@ -113,7 +113,7 @@ TEST_CASE("any limit that the guard meets unasked is met when asked") {
 
 TEST_CASE("the analysis is near-linear on a deep stack, and on one long recomputed chain") {
   const auto analyse = [](Module& module) {
-    const Guard guard(module);
+    const CseGuard guard(module);
     guard.Apply(guard.Decide({.shares_across_marks = true, .keeps_unmarked = true}), module);
   };
   const auto stack = [](int size) { return RandomStep(1, {.blocks = size}); };
@@ -123,8 +123,8 @@ TEST_CASE("the analysis is near-linear on a deep stack, and on one long recomput
       absl::StrAppend(&lines, "a", i, " = f32[64] sine(a", i - 1, ")\n");
       absl::StrAppend(&lines, "b", i, " = f32[64] sine(b", i - 1, ")\n");
     }
-    return Program(absl::StrCat(lines, "g = f32[64] cosine(a", size, ")\nh = f32[64] cosine(g)\n",
-                                "ROOT r = f32[64] add(h, b", size, ")"));
+    return EntryText(absl::StrCat(lines, "g = f32[64] cosine(a", size, ")\nh = f32[64] cosine(g)\n",
+                                  "ROOT r = f32[64] add(h, b", size, ")"));
   };
   CHECK(GrowthOfWork(stack, 100, analyse) < 12);
   CHECK(GrowthOfWork(chain, 2000, analyse) < 12);

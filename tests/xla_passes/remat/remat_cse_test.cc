@@ -48,9 +48,9 @@ TEST_CASE("a mark keeps a duplicate, and what only resembles one does not") {
   }));
   CAPTURE(name, attributes);
   const auto module =
-      Checked(Program(absl::StrCat("x = f32[8] parameter(0)\nearly = f32[8] exponential(x)\n", name,
-                                   " = f32[8] exponential(x)", attributes,
-                                   "\nROOT sum = f32[8] add(early, ", name, ")")),
+      Checked(EntryText(absl::StrCat("x = f32[8] parameter(0)\nearly = f32[8] exponential(x)\n",
+                                     name, " = f32[8] exponential(x)", attributes,
+                                     "\nROOT sum = f32[8] add(early, ", name, ")")),
               GuardAlone);
   RunOrFail(*module, {"cse"});
   CHECK(CountOf(*module, Op::kExponential) == (is_kept ? 2 : 1));
@@ -58,17 +58,17 @@ TEST_CASE("a mark keeps a duplicate, and what only resembles one does not") {
 
 TEST_CASE("a mark on a call reaches what is in it") {
   const auto module =
-      Checked(Program(R"(x = f32[8] parameter(0)
+      Checked(EntryText(R"(x = f32[8] parameter(0)
                  early = f32[8] call(x), to_apply=f
                  late = f32[8] call(x), to_apply=f, metadata={op_name="rematted_computation/f"}
                  ROOT sum = f32[8] add(early, late))",
-                      "f {\np = f32[8] parameter(0)\nROOT e = f32[8] exponential(p)\n}\n"),
+                        "f {\np = f32[8] parameter(0)\nROOT e = f32[8] exponential(p)\n}\n"),
               GuardAlone);
   CHECK(CountOf(*module, Op::kExponential) == 2);
 }
 
 TEST_CASE("duplicates that nothing waits between are merged, without a barrier") {
-  const auto module = Checked(Program(R"(x = f32[64,64] parameter(0)
+  const auto module = Checked(EntryText(R"(x = f32[64,64] parameter(0)
       a = f32[64,64] dot(x, x), lhs_contracting_dims={1}, rhs_contracting_dims={0}
       b = f32[64,64] dot(x, x), lhs_contracting_dims={1}, rhs_contracting_dims={0}
       c = f32[64,64] sine(a)
@@ -122,7 +122,7 @@ TEST_CASE("microbatches share a weight's cast, but only under one scale") {
       cast_# = f8e4m3fn[8,8] convert(scaled_#) MARK
       y_# = f32[64,8] dot(x_#, cast_#), lhs_contracting_dims={1}, rhs_contracting_dims={0})";
   const auto module =
-      Checked(Program(absl::StrCat(
+      Checked(EntryText(absl::StrCat(
                   R"(w = f32[8,8] parameter(0)
              s = f32[] parameter(1)
              t = f32[] parameter(2)
@@ -177,12 +177,12 @@ TEST_CASE("a cast stays in its loop if its weight changes, it is offloaded or it
       y = f32[4,32] dot(x, READ), lhs_contracting_dims={1}, rhs_contracting_dims={0}
       ROOT next = STATE tuple(j, NEXT, y) }
   )";
-  const std::string text = Program(R"(w = f32[32,32] parameter(0)
+  const std::string text = EntryText(R"(w = f32[32,32] parameter(0)
       x = f32[4,32] parameter(1)
       zero = s32[] constant(0)
       start = STATE tuple(zero, w, x)
       ROOT loop = STATE while(start), condition=more, body=body)",
-                                   callees);
+                                     callees);
   const auto module = Checked(
       absl::StrReplaceAll(
           text, {{"STATE", "(s32[], f32[32,32], f32[4,32])"}, {"NEXT", next}, {"READ", read}}),

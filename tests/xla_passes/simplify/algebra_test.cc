@@ -23,7 +23,7 @@ void RunSimplify(Module& module) {
 }
 
 std::string OpsAfter(std::string_view lines) {
-  return OpsOf(*Checked(Program(lines), RunSimplify)->entry());
+  return OpsOf(*Checked(EntryText(lines), RunSimplify)->entry());
 }
 
 TEST_CASE("chains of data movement collapse") {
@@ -106,7 +106,7 @@ TEST_CASE("a scatter of one window is dropped if the window is partly outside") 
 }
 
 TEST_CASE("a small scatter with constant indices becomes gathers") {
-  const auto module = Checked(Program(R"(x = f32[5] parameter(0)
+  const auto module = Checked(EntryText(R"(x = f32[5] parameter(0)
     u = f32[4] parameter(1)
     i = s32[4] constant({3, 0, 3, 9})
     ROOT s = f32[5] scatter(x, i, u), update_window_dims={}, inserted_window_dims={0},
@@ -128,8 +128,8 @@ TEST_CASE("a bitcast and the root see the layouts that they saw") {
 TEST_CASE("what is not plain is left alone") {
   const auto ops_with = [](std::string_view shape, std::string_view attribute) {
     return OpsOf(
-        *Verified(Program(absl::StrCat("x = f32[4] parameter(0)\n a = ", shape, " reshape(x)",
-                                       attribute, "\n ROOT b = f32[4] reshape(a)")),
+        *Verified(EntryText(absl::StrCat("x = f32[4] parameter(0)\n a = ", shape, " reshape(x)",
+                                         attribute, "\n ROOT b = f32[4] reshape(a)")),
                   RunSimplify)
              ->entry());
   };
@@ -170,7 +170,7 @@ TEST_CASE("simplifying a long chain takes linear work") {
         )",
                             i, i - 1, 4 * (i + 1));
     }
-    return Program(lines);
+    return EntryText(lines);
   };
   CHECK(GrowthOfWork(chain, 1000, RunSimplify) < 12);
 }

@@ -28,15 +28,15 @@ void RunInline(Module& module) {
 // The state is a counter, a sum, a weight, a constant, and a product that only feeds itself.
 std::string Loop(int trips, std::string_view result, std::string_view more_body = "") {
   constexpr std::string_view kState = "(s32[], f32[4], f32[4], f32[], f32[4])";
-  return Program(absl::StrFormat(R"(x = f32[4] parameter(0)
+  return EntryText(absl::StrFormat(R"(x = f32[4] parameter(0)
       w = f32[4] parameter(1)
       zero = s32[] constant(0)
       two = f32[] constant(2)
       initial = %1$s tuple(zero, x, w, two, x)
       loop = %1$s while(initial), condition=test, body=step
       ROOT result = f32[4] get-tuple-element(loop), index=%2$s)",
-                                 kState, result),
-                 absl::StrFormat(R"(test {
+                                   kState, result),
+                   absl::StrFormat(R"(test {
       state = %1$s parameter(0)
       i = s32[] get-tuple-element(state), index=0
       trips = s32[] constant(%2$d)
@@ -58,7 +58,7 @@ std::string Loop(int trips, std::string_view result, std::string_view more_body 
       %3$s
       ROOT next = %1$s tuple(next_i, next_sum, w, c, next_product)
     })",
-                                 kState, trips, more_body));
+                                   kState, trips, more_body));
 }
 
 size_t StateWidth(const Module& module) {
@@ -90,7 +90,7 @@ TEST_CASE("state that a side effect reads stays") {
 
 TEST_CASE("loop state gets one layout, and an invariant broadcast moves into the body") {
   constexpr std::string_view kState = "(s32[], f32[2,3]{1,0}, f32[2,3]{1,0}, f32[2,3]{1,0})";
-  const auto module = Checked(Program(R"(x = f32[2,3]{0,1} parameter(0)
+  const auto module = Checked(EntryText(R"(x = f32[2,3]{0,1} parameter(0)
     v = f32[3] parameter(1)
     zero = s32[] constant(0)
     vs = f32[2,3] broadcast(v), dimensions={1}
@@ -98,7 +98,7 @@ TEST_CASE("loop state gets one layout, and an invariant broadcast moves into the
     loop = (s32[], f32[2,3]{0,1}, f32[2,3]{0,1}, f32[2,3]) while(initial), condition=test, body=step
     sum = f32[2,3]{0,1} get-tuple-element(loop), index=1
     ROOT bytes = f32[6] bitcast(sum))",
-                                      absl::StrFormat(R"(test {
+                                        absl::StrFormat(R"(test {
     state = %1$s parameter(0)
     i = s32[] get-tuple-element(state), index=0
     trips = s32[] constant(3)
@@ -116,7 +116,7 @@ TEST_CASE("loop state gets one layout, and an invariant broadcast moves into the
     next_sum = f32[2,3] add(sum, term)
     ROOT next = %1$s tuple(next_i, next_sum, w, vs)
   })",
-                                                      kState)),
+                                                        kState)),
                               RunSimplify);
   const Instruction& loop =
       **std::ranges::find(module->entry()->instructions(), Op::kWhile, &Instruction::op);
@@ -134,7 +134,7 @@ TEST_CASE("a constant selector picks its branch") {
   const auto ops_for = [](std::string_view selector, std::string_view branches) {
     const std::string lines = absl::StrCat("x = f32[4] parameter(0)\n s = ", selector,
                                            "\n ROOT c = f32[4] conditional(s, x, x), ", branches);
-    return OpsOf(*Checked(Program(lines, kBranches), RunSimplify)->entry());
+    return OpsOf(*Checked(EntryText(lines, kBranches), RunSimplify)->entry());
   };
   constexpr std::string_view kByPred = "true_computation=first, false_computation=last";
   constexpr std::string_view kByIndex = "branch_computations={first, last}";
@@ -156,7 +156,7 @@ std::string Tower(int depth, int calls) {
     }
     absl::StrAppend(&callees, "ROOT y = f32[4] negate(x", calls, ")\n}\n");
   }
-  return Program(
+  return EntryText(
       absl::StrCat("x = f32[4] parameter(0)\n ROOT y = f32[4] call(x), to_apply=f", depth),
       callees);
 }
@@ -179,11 +179,11 @@ TEST_CASE("inlining deep calls takes linear work") {
 }
 
 TEST_CASE("inlining keeps side effects once and in order") {
-  const auto module = Checked(Program(R"(a = f32[4] call(), to_apply=draw
+  const auto module = Checked(EntryText(R"(a = f32[4] call(), to_apply=draw
     unused = f32[4] call(), to_apply=draw
     b = f32[4] call(), to_apply=draw
     ROOT c = f32[4] subtract(b, a))",
-                                      R"(draw {
+                                        R"(draw {
     low = f32[] constant(0)
     high = f32[] constant(1)
     ROOT r = f32[4] rng(low, high), distribution=rng_uniform
@@ -194,9 +194,9 @@ TEST_CASE("inlining keeps side effects once and in order") {
 }
 
 TEST_CASE("inlining keeps the layout of a parameter, and control dependencies") {
-  const auto module = Checked(Program(R"(x = f32[2,3]{1,0} parameter(0)
+  const auto module = Checked(EntryText(R"(x = f32[2,3]{1,0} parameter(0)
     ROOT y = f32[6] call(x), to_apply=view)",
-                                      R"(view {
+                                        R"(view {
     p = f32[2,3]{0,1} parameter(0)
     early = f32[2,3] negate(p)
     ROOT v = f32[6] bitcast(p), control-predecessors={early}
@@ -209,7 +209,7 @@ TEST_CASE("inlining keeps the layout of a parameter, and control dependencies") 
 TEST_CASE("a call passes its op_name on, or stays if it is marked") {
   const auto inlined = [](std::string_view attribute) {
     return Verified(
-        Program(
+        EntryText(
             absl::StrCat("x = f32[4] parameter(0)\n ROOT y = f32[4] call(x), "
                          "to_apply=f, ",
                          attribute),

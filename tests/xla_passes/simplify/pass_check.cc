@@ -98,7 +98,7 @@ std::unique_ptr<Module> Verified(std::string_view text, const PassFunction& pass
   return module;
 }
 
-std::string Program(std::string_view lines, std::string_view callees) {
+std::string EntryText(std::string_view lines, std::string_view callees) {
   return absl::StrCat(R"(HloModule test
 add_f32 { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = f32[] add(a, b) }
 add_s32 { a = s32[] parameter(0)  b = s32[] parameter(1)  ROOT c = s32[] add(a, b) }

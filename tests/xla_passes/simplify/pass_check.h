@@ -27,7 +27,7 @@ std::unique_ptr<Module> Verified(std::string_view text, const PassFunction& pass
 
 // An entry of these lines, after the scalar combiners `add_f32`, `add_s32`, `max_f32` and
 // `set_f32`.
-std::string Program(std::string_view lines, std::string_view callees = "");
+std::string EntryText(std::string_view lines, std::string_view callees = "");
 
 int CountOf(const Computation& computation, Op op);
 int CountOf(const Module& module, Op op);

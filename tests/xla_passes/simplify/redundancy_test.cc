@@ -24,7 +24,8 @@ bool Merges(std::string_view a, std::string_view b) {
                                          a, "\n b = ", b, "\n ROOT t = (", a.substr(0, a.find(' ')),
                                          ", ", b.substr(0, b.find(' ')), ") tuple(a, b)");
   const auto module = Verified(
-      Program(lines, "sum { p = f32[] parameter(0)  q = f32[] parameter(1)  r = f32[] add(p, q) }"),
+      EntryText(lines,
+                "sum { p = f32[] parameter(0)  q = f32[] parameter(1)  r = f32[] add(p, q) }"),
       EliminateCommonSubexpressions);
   return module->entry()->root()->operand(0) == module->entry()->root()->operand(1);
 }
@@ -66,14 +67,14 @@ TEST_CASE("cse merges twin chains in linear work") {
                             "a%1$d = f32[4] add(a%2$d, b%2$d)\n b%1$d = f32[4] add(a%2$d, b%2$d)\n",
                             i, i - 1);
     }
-    return Program(lines);
+    return EntryText(lines);
   };
   CHECK(CountOf(*Checked(twins(10), EliminateCommonSubexpressions)->entry(), Op::kAdd) == 10);
   CHECK(GrowthOfWork(twins, 6000, EliminateCommonSubexpressions) < 12);
 }
 
 TEST_CASE("dce keeps side effects, what it does not know, and predecessors") {
-  const auto module = Verified(Program(R"(x = f32[4] parameter(0)
+  const auto module = Verified(EntryText(R"(x = f32[4] parameter(0)
     zero = f32[] constant(0)
     dead = f32[] reduce(x, zero), dimensions={0}, to_apply=add_f32
     early = f32[4] sine(x)
@@ -85,7 +86,7 @@ TEST_CASE("dce keeps side effects, what it does not know, and predecessors") {
 }
 
 std::string Folded(std::string_view lines) {
-  return OpsOf(*Checked(Program(lines), FoldConstants)->entry());
+  return OpsOf(*Checked(EntryText(lines), FoldConstants)->entry());
 }
 
 TEST_CASE("constants fold, through small iotas too") {
