@@ -44,6 +44,12 @@ std::string_view Describe(Trap trap) {
   }
 }
 
+// UBSan would look for the function's type in the bytes before it, which may not be mapped.
+[[clang::no_sanitize("function")]] uint32_t Enter(KernelEntry entry, ThreadState& thread,
+                                                  uint32_t from) {
+  return entry(&thread, from);
+}
+
 }  // namespace
 
 BlockRunner::BlockRunner(const Kernel& kernel, const HostKernel& code,
@@ -100,7 +106,7 @@ bool BlockRunner::RunBlock() {
     const KernelEntry entry = code_.entry;
     for (uint32_t i = 0, count = prototype_.block_size; i < count; ++i) {
       prototype_.thread = i;
-      entry(&prototype_, kKernelBoundary);
+      Enter(entry, prototype_, kKernelBoundary);
     }
     return true;
   }
@@ -132,7 +138,7 @@ bool BlockRunner::RunWarp(std::span<ThreadState> warp, uint32_t& position) {
     const uint32_t from = position;
     for (ThreadState& lane : warp) {
       running_ = &lane;
-      const uint32_t stop = code_.entry(&lane, from);
+      const uint32_t stop = Enter(code_.entry, lane, from);
       if (&lane == warp.data()) position = stop;
       if (stop != position) return Diverged(stop, warp[0].thread, position);
     }

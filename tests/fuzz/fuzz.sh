@@ -6,7 +6,7 @@ set -euo pipefail
 name=$1
 seconds=${2:-0}
 work=${3:-${TEST_TMPDIR:-$(mktemp -d)}}
-export ASAN_OPTIONS=detect_container_overflow=0
+export ASAN_OPTIONS=detect_container_overflow=0:allow_user_poisoning=0
 
 tests/fuzz/write_seeds "$work" testdata/malformed/*.hlo tests/support/every_op.hlo
 if [[ -d testdata/fuzz/$name ]]; then cp -f testdata/fuzz/"$name"/* "$work/$name"; fi
