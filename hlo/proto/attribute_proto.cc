@@ -211,16 +211,20 @@ bool IsImplied(const Route& route, std::string_view text) {
 }
 
 absl::Status AddAttribute(const Route& route, std::string text, Instruction& instruction) {
-  if (route.attr && InfoOf(instruction.op()).Allows(*route.attr)) {
+  const bool is_modelled = route.attr && InfoOf(instruction.op()).Allows(*route.attr);
+  if (is_modelled) {
     Lexer lexer(text);
     if (AttrValue value; ReadAttrValue(lexer, InfoOf(*route.attr).kind, value) && lexer.AtEnd()) {
       instruction.Set(*route.attr, std::move(value));
       return absl::OkStatus();
     }
-    if (instruction.op() != Op::kCustomCall) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("invalid ", route.mapping->attribute, "=", text));
-    }
+  }
+  // A library's convolution may have dimensions without labels.
+  const bool may_be_verbatim =
+      !is_modelled || (instruction.op() == Op::kCustomCall && route.attr == Attr::kDimLabels);
+  if (!may_be_verbatim || !IsOneValue(text)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("invalid ", route.mapping->attribute, "=", text));
   }
   instruction.AddVerbatimAttribute({.name = std::string(route.mapping->attribute),
                                     .text = std::move(text),

@@ -104,6 +104,11 @@ bool ReadJsonOrString(Lexer& lexer, std::string& value) {
   return true;
 }
 
+bool IsOneValue(std::string_view text) {
+  std::string_view value;
+  return Lexer(text).Value(value) && value == text;
+}
+
 std::string PrintFrontendAttributes(const pb::FrontendAttributes& attributes) {
   const std::map<std::string_view, std::string_view> sorted(attributes.map().begin(),
                                                             attributes.map().end());

@@ -32,6 +32,9 @@ bool ReadRecord(Lexer& lexer, Message& record);
 std::string PrintJsonOrString(std::string_view value);
 bool ReadJsonOrString(Lexer& lexer, std::string& value);
 
+// Whether HLO text can have `text` after an attribute's `=`.
+bool IsOneValue(std::string_view text);
+
 // `{key="value",other={"json":1}}`
 std::string PrintFrontendAttributes(const pb::FrontendAttributes& attributes);
 bool ReadFrontendAttributes(Lexer& lexer, pb::FrontendAttributes& attributes);

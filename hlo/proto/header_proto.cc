@@ -155,8 +155,11 @@ absl::Status ReadHeader(pb::HloModuleProto proto, Module& module) {
     module.SetAttribute("entry_computation_layout", layout.ToString());
   }
   if (!proto.frontend_attributes().map().empty()) {
-    module.SetAttribute("frontend_attributes",
-                        PrintFrontendAttributes(proto.frontend_attributes()));
+    std::string text = PrintFrontendAttributes(proto.frontend_attributes());
+    if (!IsOneValue(text)) {
+      return absl::InvalidArgumentError(absl::StrCat("invalid frontend_attributes=", text));
+    }
+    module.SetAttribute("frontend_attributes", std::move(text));
   }
   std::string stack_frames = PrintStackFrames(proto.stack_frame_index());
 

@@ -156,6 +156,9 @@ class ModuleReader {
     const pb::HloInstructionProto partly_unknown = PartlyUnknownFields(proto);
     const Op op = OpNamed(proto.opcode()).value_or(Op::kUnknown);
     if (proto.opcode().empty()) return Invalid("it has no opcode");
+    if (Lexer(proto.opcode()).Word() != proto.opcode()) {
+      return Invalid("its opcode ", Quoted(proto.opcode()), " is no name");
+    }
     HLOKIT_ASSIGN_OR_RETURN(Shape shape, ShapeFromProto(proto.shape()));
     HLOKIT_ASSIGN_OR_RETURN(const std::vector<Instruction*> operands, Resolve(proto.operand_ids()));
     Instruction& instruction = *computation.Add(op, std::move(shape), operands, proto.name());

@@ -176,6 +176,8 @@ TEST_CASE("a bad proto gets a place and a cause") {
       {"root_id: 2", "root_id: 3", "has no root"},
       {"s32s: 7", "", "needs 4 bytes, found 0"},
       {"id: 1 ", "id: 1 operand_ids: 5 ", "no earlier instruction has the id 5"},
+      {R"("constant")", R"("c?nstant")", R"(its opcode "c?nstant" is no name)"},
+      {"id: 1 ", R"(id: 1 fusion_kind: "a b" )", "invalid kind=a b"},
       {"F32", "F33", "m.pbtxt:5:"},
   };
   for (const auto& [from, to, error] : kCases) {
@@ -197,7 +199,7 @@ TEST_CASE("what has no field is refused, not dropped") {
   }
 }
 
-TEST_CASE("a damaged proto is refused with a place, or can be printed and written") {
+TEST_CASE("a damaged proto is refused with a place, or can be printed, read back and written") {
   const std::string original =
       ValueOrFail(WriteProto(*ParseFileOrFail("tests/support/every_op.hlo")));
   std::mt19937 random(1);
@@ -211,7 +213,7 @@ TEST_CASE("a damaged proto is refused with a place, or can be printed and writte
       CHECK(module.status().message().starts_with("<proto>:1:1: "));
       continue;
     }
-    CHECK(PrintModule(**module).starts_with("HloModule"));
+    ParseOrFail(PrintModule(**module));
     const absl::Status written = WriteProto(**module).status();
     CHECK((written.ok() || absl::IsUnimplemented(written)));
     ++accepted;
