@@ -184,7 +184,7 @@ TEST_CASE("half and bfloat operations round once, subnormals included") {
   std::vector<uint16_t> y;
   for (int bits = 0; bits < 1 << 16; bits += 7) {
     x.push_back(bits);
-    y.push_back(bits % 3 == 0 ? bits + 5 : bits * 40503);
+    y.push_back(bits % 3 == 0 ? bits + 5 : bits * 40503U);
   }
   const auto check = [&](const std::string& code, double (*op)(double, double)) {
     const auto got = Map<uint16_t, uint16_t>(
