@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <type_traits>
 
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/float_format.h"
@@ -106,6 +107,12 @@ To WidenHalf(float half) {
 
 template <typename To, typename From>
 To Convert(From x) {
+  if constexpr (std::is_floating_point_v<From>) {
+    // Out of range, LLVM takes any value, but C++ leaves the cast undefined.
+    constexpr bool kIsSigned = To{0} > static_cast<To>(-1);
+    const bool fits = kIsSigned ? x >= -0x1p127 && x < 0x1p127 : x > -1 && x < 0x1p128;
+    if (!fits) return 0;
+  }
   return static_cast<To>(x);
 }
 
