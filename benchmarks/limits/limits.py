@@ -2,7 +2,7 @@
 
     python3 -m benchmarks.limits.limits [--dump FILE]
 
-Each refusal runs with 1 GiB of address space.
+Each refusal runs with 1 GiB of address space. A dump's figures are those of the median run.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from benchmarks import harness
 from benchmarks.families.gen_families import module_text
 
 CAP = 1 << 30
+RUNS = 5
 RUN = ["run_hlo_module", "--platform=Host"]
 
 
@@ -116,7 +117,8 @@ def scaling(dump: Path, file: Path) -> Iterator[harness.Figures]:
     for copies in (1, 10):
         file.write_text(multiplied(dump.read_text(), copies))
         for name, command in (("parse", ["hlo-opt"]), ("passes", ["hlo-opt", "--stage=hlo"])):
-            figures[name, copies] = measure(command, file)
+            runs = sorted((measure(command, file) for _ in range(RUNS)), key=lambda r: r["cpu_s"])
+            figures[name, copies] = runs[RUNS // 2]
             if figures[name, copies]["exit_code"] != 0:
                 raise SystemExit(figures[name, copies]["said"])
     for name in ("parse", "passes"):
