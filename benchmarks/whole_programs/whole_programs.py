@@ -76,7 +76,7 @@ def count_launches(optimized_hlo: str) -> int:
 
 def measure_xla(file: Path, dumps: Path, peer: Path) -> Figures | str:
     """XLA's figures, or its error."""
-    folder = dumps / file.stem
+    folder = dumps / file.parent.name / file.stem
     record = folder / "compile.json"
     if not record.exists():
         run = harness.run(peer, "compile", "--repeat", "0", "--dump", dumps, file)
