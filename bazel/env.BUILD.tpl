@@ -17,9 +17,12 @@ cc_toolchain_config(
     coverage_compile_flags = ["-fprofile-instr-generate", "-fcoverage-mapping"],
     coverage_link_flags = ["-fprofile-instr-generate"],
     cpu = "k8",
-    cxx_builtin_include_directories = [P],
+    # A precompiled header names its sources by the second. An object depends on them through it.
+    cxx_builtin_include_directories = [P, "/proc/self/cwd"],
     cxx_flags = ["-std=c++20"],
     dbg_compile_flags = ["-O0", "-g"],
+    # The layering check needs module maps, but no header is compiled as a module.
+    extra_flags_per_feature = {"use_module_maps": ["-Xclang=-fno-cxx-modules"]},
     host_system_name = "local",
     link_flags = ["--driver-mode=g++", "-fuse-ld=lld", "-Wl,--as-needed", "-Wl,--gc-sections", "-L" + P + "/lib", "-Wl,-rpath," + P + "/lib"],
     opt_compile_flags = ["-O2", "-ffunction-sections", "-fdata-sections"],
@@ -40,6 +43,7 @@ cc_toolchain(
     compiler_files = ":none",
     dwp_files = ":none",
     linker_files = ":none",
+    module_map = "module.modulemap",
     objcopy_files = ":none",
     strip_files = ":none",
     supports_param_files = True,
@@ -61,3 +65,6 @@ cc_library(name = "llvm", linkopts = %{llvm} + ["-lz", "-lzstd"])
 cc_library(name = "mlir", linkopts = %{mlir}, deps = [":llvm"])
 
 cc_library(name = "nvptxcompiler", srcs = ["libnvptxcompiler.a"])
+
+# The static library, so that only the formats that are read get linked. The shared one needs ICU.
+cc_library(name = "libarchive", linkopts = ["-l:libarchive.a", "-l:libbz2.a", "-l:liblzma.so.5", "-lcrypto", "-liconv", "-lz", "-lzstd"])

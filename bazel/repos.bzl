@@ -8,6 +8,26 @@ def _stub_impl(ctx):
 
 _stub = repository_rule(_stub_impl, attrs = {"files": attr.string_dict()})
 
+# The toolchain's headers that the layering check lets any target include. Each compile reads the
+# whole list, so it has only the folders that hlokit includes from.
+_HEADERS = [
+    "include/*.h",
+    "include/absl/*/*.h",
+    "include/catch2/{,generators/,matchers/}*.hpp",
+    "include/google/protobuf/{,io/}*.{h,inc}",
+    "include/{llvm,llvm/*,llvm/*/*}/*.h",
+    "include/mlir/{AsmParser,Dialect/LLVMIR,IR,Target/LLVMIR,Target/LLVMIR/Dialect/*}/*.h",
+    "lib/clang/*/include/{float,inttypes,limits,std*,sanitizer/*}.h",
+    "lib/gcc/*/*/include/c++/*",
+    "targets/*/include/*.h",
+    "*/sysroot/usr/include/{*,sys/*,linux/perf_event}.h",
+]
+
+def _write_module_map(ctx, prefix):
+    result = ctx.execute(["bash", "-c", "find %s -maxdepth 0 -type f" % " ".join(_HEADERS)], working_directory = prefix)
+    lines = ['textual header "%s/%s"' % (prefix, path) for path in result.stdout.splitlines()]
+    ctx.file("module.modulemap", "\n".join(['module "crosstool" [system] {'] + lines + ["}"]))
+
 def _env_impl(ctx):
     prefix = ctx.getenv("HLOKIT_TOOLCHAIN")
     if not prefix:
@@ -27,6 +47,8 @@ def _env_impl(ctx):
     ])
     if result.return_code:
         fail(result.stderr)
+
+    _write_module_map(ctx, prefix)
     libs = sorted([f.basename for f in ctx.path(prefix + "/lib").readdir()])
 
     def link(start, end, skip = []):

@@ -4,9 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/log/check.h"
+#include "support/check.h"
 #include "support/status_macros.h"
-#include "xla_passes/expand/expand.h"
 
 namespace hlokit {
 namespace {
@@ -17,12 +16,7 @@ class InterpretedModule : public LoadedExecutable {
       : module_(module.Clone()), options_(options) {}
 
   absl::StatusOr<std::vector<Literal>> Run(std::span<const Literal> arguments) const override {
-    absl::StatusOr<std::vector<Literal>> results = Interpret(*module_, arguments, options_);
-    if (!absl::IsUnimplemented(results.status())) return results;
-    // A few ops, such as the batch norms, have no other definition than their expansion.
-    const std::unique_ptr<Module> expanded = module_->Clone();
-    return ExpandOps(*expanded).value_or(false) ? Interpret(*expanded, arguments, options_)
-                                                : results;
+    return Interpret(*module_, arguments, options_);
   }
 
  private:
@@ -67,7 +61,7 @@ absl::StatusOr<std::unique_ptr<LoadedExecutable>> Device::Load(const Module& mod
 }
 
 absl::StatusOr<std::unique_ptr<LoadedExecutable>> Device::Load(Executable executable) const {
-  CHECK(platform_ != nullptr) << "the interpreter runs modules, not executables";
+  HLOKIT_CHECK(platform_ != nullptr, "the interpreter runs modules, not executables");
   return platform_->Load(std::move(executable));
 }
 

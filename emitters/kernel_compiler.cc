@@ -33,7 +33,7 @@ absl::StatusOr<CompiledKernels> CompileKernels(std::span<const NamedKernel> kern
   std::optional<TraceSpan> stage;
 
   stage.emplace(trace, "stage", "mlir");
-  Builder builder(options.arch.sm);
+  Builder builder(options.arch.sm, options.line_info);
   for (const NamedKernel& kernel : kernels) {
     const TraceSpan span(trace, "kernel", kernel.name);
     EmitKernel(builder, kernel.name, *kernel.plan);
@@ -58,7 +58,8 @@ absl::StatusOr<CompiledKernels> CompileKernels(std::span<const NamedKernel> kern
   if (!options.cubin) return compiled;
 
   stage.emplace(trace, "stage", "cubin");
-  HLOKIT_ASSIGN_OR_RETURN(compiled.unit.cubin, Assemble(compiled.unit.ptx, options.arch.sm));
+  HLOKIT_ASSIGN_OR_RETURN(compiled.unit.cubin,
+                          Assemble(compiled.unit.ptx, options.arch.sm, options.line_info));
   compiled.times.push_back(timer.Finish("cubin"));
   return compiled;
 }

@@ -10,7 +10,7 @@
 #include "runtime/executable.h"
 #include "support/stopwatch.h"
 #include "support/trace.h"
-#include "xla_passes/plan/kernel_plan.h"
+#include "xla_passes/kernel_ir/kernel_plan.h"
 
 namespace hlokit {
 
@@ -32,6 +32,9 @@ struct KernelCompileOptions {
   bool cubin = false;
   // Runs the MLIR and LLVM verifiers, which only a fault of ours can trip.
   bool verify = false;
+  // Records the line of HLO behind each instruction, for profilers. The kernel cache is then not
+  // used.
+  bool line_info = false;
 };
 
 struct CompiledKernels {

@@ -48,7 +48,7 @@ struct ChildResult {
 std::string DescribeEnding(const ChildResult& result, const ChildLimits& limits);
 
 // Runs a program on a file. `command` is the program's path, or else a command for /bin/sh. The
-// file takes the place of each `{}` outside quotes, or comes last if there is none.
+// file takes the place of each `{}`, or comes last if there is none.
 absl::StatusOr<ChildResult> RunCommand(const std::string& command, const std::string& file,
                                        const ChildLimits& limits);
 

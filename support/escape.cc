@@ -4,7 +4,6 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 
 namespace hlokit {
@@ -35,19 +34,6 @@ std::string Printable(std::string_view text) {
     }
   }
   return printable;
-}
-
-std::string JsonString(std::string_view text) {
-  std::string json = "\"";
-  for (const char c : RepairUtf8(text)) {
-    if (absl::ascii_iscntrl(c)) {
-      absl::StrAppendFormat(&json, "\\u%04x", c);
-      continue;
-    }
-    if (c == '"' || c == '\\') json += '\\';
-    json += c;
-  }
-  return json + '"';
 }
 
 std::string EscapeMarkup(std::string_view text) {

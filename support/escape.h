@@ -11,9 +11,6 @@ namespace hlokit {
 // For a terminal: control characters, but for newlines and tabs, become U+FFFD as well.
 std::string Printable(std::string_view text);
 
-// With its quotes.
-std::string JsonString(std::string_view text);
-
 // For XML and HTML, between tags or as the value of an attribute.
 std::string EscapeMarkup(std::string_view text);
 

@@ -1,4 +1,4 @@
-#include "driver/console.h"
-#include "driver/doctor/hlo_doctor.h"
+#include "tools/common/console.h"
+#include "tools/doctor/hlo_doctor.h"
 
 int main(int argc, char** argv) { return hlokit::ToolMain(argc, argv, hlokit::HloDoctor); }

@@ -1,4 +1,4 @@
-#include "driver/console.h"
-#include "driver/hlo_opt.h"
+#include "tools/common/console.h"
+#include "tools/opt/hlo_opt.h"
 
 int main(int argc, char** argv) { return hlokit::ToolMain(argc, argv, hlokit::HloOpt); }

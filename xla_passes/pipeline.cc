@@ -11,15 +11,18 @@
 #include "support/status_macros.h"
 #include "xla_passes/expand/expand.h"
 #include "xla_passes/fusion/fuse.h"
-#include "xla_passes/planner/split_fusions.h"
+#include "xla_passes/hoisting/hoist_invariants.h"
+#include "xla_passes/hoisting/invariants.h"
+#include "xla_passes/memory/schedule.h"
+#include "xla_passes/program/planned_memory.h"
 #include "xla_passes/remat/remat_cse.h"
-#include "xla_passes/schedule/schedule.h"
 #include "xla_passes/simplify/cse.h"
 #include "xla_passes/simplify/dce.h"
 #include "xla_passes/simplify/fold_constants.h"
 #include "xla_passes/simplify/inline_calls.h"
 #include "xla_passes/simplify/simplify.h"
-#include "xla_passes/xla_model/fence_fusions.h"
+#include "xla_passes/splitting/fence_fusions.h"
+#include "xla_passes/splitting/split_fusions.h"
 
 namespace hlokit {
 namespace {
@@ -37,12 +40,34 @@ absl::StatusOr<bool> Plain(Module& module, const PassOptions&, Remarks& remarks)
   }
 }
 
-absl::StatusOr<bool> RematCse(Module& module, const PassOptions& options, Remarks& remarks);
+RematOptions RematOptionsOf(const PassOptions& options) {
+  const auto for_another_compiler = [limit = options.memory_limit](std::unique_ptr<Module> module) {
+    return EstimateMemory(*module, limit);
+  };
+  return {options.memory_limit,
+          options.estimate_memory ? options.estimate_memory : for_another_compiler};
+}
+
+// The CSE guard, and then hoisting, which may use up some of the memory that the guard has saved.
+absl::StatusOr<bool> RematCse(Module& module, const PassOptions& options, Remarks& remarks) {
+  const RematOptions remat = RematOptionsOf(options);
+  const std::unique_ptr<Module> unguarded = MayHaveInvariants(module) ? module.Clone() : nullptr;
+  const auto earlier_remarks = std::ssize(remarks);
+  HLOKIT_ASSIGN_OR_RETURN(const bool merged, MergeKeepingRecomputation(module, remat, remarks));
+  const bool recomputes =
+      std::any_of(remarks.begin() + earlier_remarks, remarks.end(), [](const Remark& remark) {
+        return remark.kind == Remark::Kind::kRecompute || remark.kind == Remark::Kind::kReload;
+      });
+  HLOKIT_ASSIGN_OR_RETURN(
+      const bool hoisted,
+      HoistInvariants(module, recomputes ? unguarded.get() : nullptr, remat, remarks));
+  return merged || hoisted;
+}
 
 constexpr Pass kPasses[] = {
     // First, since the values of random ops follow the order in which they were written.
     {"expand", "Rewrites the ops that have no emitter into ops that have one.", kAlways,
-     [](Module& module, const PassOptions&, Remarks&) { return ExpandOps(module); }},
+     Plain<ExpandOps>},
     {"inline-calls", "Inlines calls, within a budget of growth.", kOptimizing,
      [](Module& module, const PassOptions&, Remarks& remarks) -> absl::StatusOr<bool> {
        return InlineCalls(module, remarks);
@@ -55,13 +80,21 @@ constexpr Pass kPasses[] = {
      RematCse},
     {"cse", "Merges equal instructions, recomputation included.", kOnRequest,
      Plain<EliminateCommonSubexpressions>},
+    // `remat-cse` ends with it.
+    {"hoist-invariants", "Moves the casts of weights out of loops, where memory allows.",
+     kOnRequest,
+     [](Module& module, const PassOptions& options, Remarks& remarks) {
+       return HoistInvariants(module, /*unguarded=*/nullptr, RematOptionsOf(options), remarks);
+     }},
     {"dce", "Deletes what nothing needs.", kOptimizing, Plain<EliminateDeadCode>},
     // For a module that goes on to XLA's fusion pass rather than to ours.
     {"fence-fusions", "Puts opt-barriers where XLA would fuse a chain that blows up.", kOnRequest,
      Plain<FenceFusions>},
     {"fuse", "Gathers instructions into fusions.", kOptimizing, Plain<Fuse>},
     // The planner makes the same cuts by itself, so only other emitters need this.
-    {"split-fusions", "Cuts fusions that would blow up into several.", kOnRequest,
+    {"split-fusions",
+     "Runs the partitioner and the bounded inliner, and writes their cuts into the HLO.",
+     kOnRequest,
      [](Module& module, const PassOptions& options, Remarks& remarks) {
        return SplitFusions(module, options.plan, remarks);
      }},
@@ -84,20 +117,6 @@ static_assert(RunsBefore("inline-calls", "simplify"), "rules do not look through
 static_assert(RunsBefore("inline-calls", "remat-cse"), "recomputation hides inside calls");
 static_assert(RunsBefore("remat-cse", "fuse"), "duplicates in different fusions cannot merge");
 static_assert(RunsBefore("split-fusions", "schedule"), "the pieces need places of their own");
-
-absl::StatusOr<bool> RematCse(Module& module, const PassOptions& options, Remarks& remarks) {
-  const auto measure = [&](std::unique_ptr<Module> outcome) -> absl::StatusOr<MemoryProfile> {
-    Remarks ignored;
-    for (const Pass* pass : DefaultPipeline(*outcome, {})) {
-      if (pass->when != kAlways && pass <= FindPass("cse")) continue;
-      absl::Status status = pass->run(*outcome, options, ignored).status();
-      // What cannot be compiled is still estimated.
-      if (absl::IsInternal(status)) return status;
-    }
-    return ProfileMemory(*outcome, options.plan, options.memory_limit);
-  };
-  return MergeKeepingRecomputation(module, {options.memory_limit, measure}, remarks);
-}
 
 }  // namespace
 
@@ -138,11 +157,15 @@ std::vector<const Pass*> DefaultPipeline(const Module& module, const PassSelecti
 absl::StatusOr<PipelineLog> RunPasses(Module& module, std::span<const Pass* const> passes,
                                       const PassOptions& options, const Dumper& dumper,
                                       Trace* trace) {
+  PassOptions complete = options;
+  if (!options.estimate_memory && std::ranges::count(passes, FindPass("fuse")) > 0) {
+    complete.estimate_memory = PlannedMemoryEstimator(options.plan, options.memory_limit);
+  }
   PipelineLog log;
   for (const Pass* pass : passes) {
     const TraceSpan span(trace, "pass", pass->name);
     StageTimer timer;
-    HLOKIT_ASSIGN_OR_RETURN(const bool changed, pass->run(module, options, log.remarks));
+    HLOKIT_ASSIGN_OR_RETURN(const bool changed, pass->run(module, complete, log.remarks));
     if (const absl::Status valid = changed ? Verify(module) : absl::OkStatus(); !valid.ok()) {
       return absl::InternalError(
           absl::StrCat(valid.message(), " (after the pass ", pass->name, ")"));

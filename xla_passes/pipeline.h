@@ -13,8 +13,9 @@
 #include "support/dumper.h"
 #include "support/stopwatch.h"
 #include "support/trace.h"
-#include "xla_passes/plan/budget.h"
-#include "xla_passes/plan/fusion_plan.h"
+#include "xla_passes/inliner/budget.h"
+#include "xla_passes/kernel_ir/fusion_plan.h"
+#include "xla_passes/memory/memory_profile.h"
 
 namespace hlokit {
 
@@ -22,6 +23,10 @@ struct PassOptions {
   PlanOptions plan;
   // On temporaries, as BufferAssignment::temp_bytes counts them.
   std::optional<int64_t> memory_limit;
+  // How `remat-cse` and `hoist-invariants` judge memory. If it is empty, RunPasses goes by who will
+  // fuse the module: with `fuse` among the passes it plans hlokit's own program, and otherwise it
+  // takes EstimateMemory, which no other pass of hlokit's has a say in.
+  MemoryEstimator estimate_memory;
 };
 
 struct Pass {

@@ -12,14 +12,14 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "driver/common_flags.h"
-#include "driver/console.h"
-#include "driver/flag_set.h"
 #include "emitters/compile/compile.h"
 #include "hlo/load_module.h"
 #include "support/files.h"
 #include "support/status_macros.h"
 #include "support/stopwatch.h"
+#include "tools/common/common_flags.h"
+#include "tools/common/console.h"
+#include "tools/common/flag_set.h"
 
 namespace hlokit {
 namespace {

@@ -4,9 +4,9 @@
 #include <string_view>
 
 #include "benchmarks/gpu/time_modules.h"
-#include "driver/console.h"
-#include "driver/run_hlo_module.h"
 #include "tests/random/search.h"
+#include "tools/common/console.h"
+#include "tools/run/run_hlo_module.h"
 
 int main(int argc, char** argv) {
   const std::string_view name = argc > 1 ? argv[1] : "";

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "driver/flag_set.h"
 #include "emitters/compile/compile.h"
 #include "hlo/data/npy.h"
 #include "hlo/data/random_arguments.h"
@@ -21,6 +20,7 @@
 #include "runtime/run_steps.h"
 #include "support/status_macros.h"
 #include "support/stopwatch.h"
+#include "tools/common/flag_set.h"
 
 namespace hlokit {
 namespace {

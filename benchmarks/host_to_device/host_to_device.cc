@@ -11,11 +11,11 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
-#include "driver/console.h"
-#include "driver/flag_set.h"
 #include "runtime/cuda/context.h"
 #include "support/status_macros.h"
 #include "support/stopwatch.h"
+#include "tools/common/console.h"
+#include "tools/common/flag_set.h"
 
 namespace hlokit {
 namespace {

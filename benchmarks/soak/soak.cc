@@ -12,14 +12,14 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "driver/console.h"
 #include "driver/device.h"
-#include "driver/flag_set.h"
 #include "hlo/data/random_arguments.h"
 #include "hlo/text/parser.h"
 #include "support/host_memory.h"
 #include "support/status_macros.h"
 #include "tests/runtime/fake_cuda.h"
+#include "tools/common/console.h"
+#include "tools/common/flag_set.h"
 
 namespace hlokit {
 namespace {

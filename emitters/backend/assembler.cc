@@ -3,6 +3,7 @@
 #include <nvPTXCompiler.h>
 
 #include <iterator>
+#include <vector>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
@@ -25,15 +26,16 @@ absl::Status Failure(nvPTXCompilerHandle compiler, nvPTXCompileResult result) {
 
 }  // namespace
 
-absl::StatusOr<std::string> Assemble(std::string_view ptx, int sm) {
+absl::StatusOr<std::string> Assemble(std::string_view ptx, int sm, bool line_info) {
   nvPTXCompilerHandle compiler = nullptr;
   nvPTXCompileResult result = nvPTXCompilerCreate(&compiler, ptx.size(), ptx.data());
   if (result != NVPTXCOMPILE_SUCCESS) return Failure(nullptr, result);
   const absl::Cleanup destroy = [&] { nvPTXCompilerDestroy(&compiler); };
 
   const std::string target = absl::StrCat("--gpu-name=sm_", sm);
-  const char* const options[] = {target.c_str(), "--opt-level=3"};
-  result = nvPTXCompilerCompile(compiler, std::ssize(options), options);
+  std::vector<const char*> options = {target.c_str(), "--opt-level=3"};
+  if (line_info) options.push_back("--generate-line-info");
+  result = nvPTXCompilerCompile(compiler, static_cast<int>(options.size()), options.data());
   size_t size = 0;
   if (result == NVPTXCOMPILE_SUCCESS) result = nvPTXCompilerGetCompiledProgramSize(compiler, &size);
   std::string cubin(size, '\0');

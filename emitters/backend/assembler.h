@@ -9,7 +9,7 @@
 namespace hlokit {
 
 // The cubin that `ptxas -O3 -arch=sm_<sm>` would write, made in this process. Thread-safe.
-absl::StatusOr<std::string> Assemble(std::string_view ptx, int sm);
+absl::StatusOr<std::string> Assemble(std::string_view ptx, int sm, bool line_info = false);
 
 }  // namespace hlokit
 

@@ -17,7 +17,7 @@ constexpr size_t kDigitsInName = 20;
 
 std::string KeyOf(std::span<const NamedKernel> kernels, const KernelCompileOptions& options) {
   // Taking the options apart means that one cannot be added without a decision here.
-  const auto& [arch, mlir_text, llvm_text, bitcode, ptx, cubin, verify] = options;
+  const auto& [arch, mlir_text, llvm_text, bitcode, ptx, cubin, verify, line_info] = options;
   std::vector<std::string> fields = {
       std::string(BuildId()), absl::StrFormat("sm_%d %d%d%d%d%d%d", arch.sm, mlir_text, llvm_text,
                                               bitcode, ptx || cubin, cubin, verify)};
@@ -53,6 +53,8 @@ absl::Status Keep(const DigestStore& store, const std::string& key, CompiledKern
 absl::StatusOr<CompiledKernels> KernelCache::Compile(std::span<const NamedKernel> kernels,
                                                      const KernelCompileOptions& options,
                                                      Trace* trace) {
+  // A key says nothing of lines, so an entry could have those of another file.
+  if (options.line_info) return CompileKernels(kernels, options, trace);
   const std::string key = KeyOf(kernels, options);
   if (std::optional<CompiledKernels> found = Find(store_, key)) {
     const absl::MutexLock lock(mutex_);

@@ -16,7 +16,8 @@
 #include "support/parallel.h"
 #include "support/progress.h"
 #include "support/status_macros.h"
-#include "xla_passes/bare_fusion.h"
+#include "xla_passes/common/bare_fusion.h"
+#include "xla_passes/kernel_ir/printer.h"
 #include "xla_passes/program/lowering.h"
 
 namespace hlokit {
@@ -32,13 +33,17 @@ absl::Status RunHloPasses(const CompileOptions& options, Compilation& compilatio
 }
 
 absl::Status Plan(const CompileOptions& options, Compilation& compilation) {
+  PlanOptions plan = options.passes.plan;
+  plan.target.sm = options.kernels.arch.sm;
   HLOKIT_ASSIGN_OR_RETURN(
       compilation.program,
-      LowerToProgram(*compilation.module, {.plan = options.passes.plan,
+      LowerToProgram(*compilation.module, {.plan = plan,
                                            .allow_library_calls = !options.runnable,
                                            .jobs = JobsOf(options),
                                            .terminal = options.terminal,
                                            .trace = options.trace}));
+  HLOKIT_RETURN_IF_ERROR(options.dumper.Dump(
+      "kernels.txt", [&] { return PrintKernels(compilation.program.plans, plan); }));
   return options.dumper.Dump("plan.txt",
                              [&] { return PrintPlans(compilation.program, options.passes.plan); });
 }

@@ -6,9 +6,9 @@
 #include <variant>
 #include <vector>
 
-#include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/ir/literal.h"
+#include "support/check.h"
 #include "support/host_memory.h"
 #include "support/status_macros.h"
 
@@ -107,7 +107,7 @@ class StepWriter {
         steps.push_back({ZeroStep{slice(0)}});
         break;
       case kLibraryCall:
-        LOG(FATAL) << step.instruction->name() << " cannot run";
+        FailCheck(absl::StrCat(step.instruction->name(), " cannot run"));
       case kLoopBegin:
         open.push_back(&steps.emplace_back().action.emplace<WhileStep>().condition);
         break;

@@ -25,13 +25,7 @@ std::string KernelName(std::string_view instruction, int number) {
 
 int64_t WeightOf(const KernelPlan& kernel) {
   int64_t weight = kKernelWeight;
-  for (const Function& function : kernel.functions) weight += std::ssize(function.body.nodes);
-  for (const Part& part : kernel.parts) {
-    weight += std::ssize(part.body.nodes);
-    if (const auto* transpose = std::get_if<TransposeSchedule>(&part.schedule)) {
-      weight += std::ssize(transpose->fill.nodes);
-    }
-  }
+  for (const Body* body : BodiesOf(kernel)) weight += std::ssize(body->nodes);
   return weight;
 }
 

@@ -1,9 +1,12 @@
 #include "emitters/ir/builder.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "absl/strings/str_cat.h"
 #include "emitters/ir/mlir_state.h"
+#include "hlo/ir/module.h"
+#include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/IR/Module.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/IR/Diagnostics.h"
@@ -45,6 +48,23 @@ llvm_ops::LLVMFuncOp Declare(Builder::Mlir& m, std::string_view name, mlir::Type
                                         llvm_ops::LLVMFunctionType::get(result, parameters));
 }
 
+// LLVM keeps the locations in a function only if the function has a scope.
+void AddDebugScope(Builder::Mlir& m, mlir::FileLineColLoc place) {
+  const mlir::StringAttr name = m.function.getNameAttr();
+  const std::filesystem::path path = std::filesystem::absolute(place.getFilename().str());
+  const auto file =
+      llvm_ops::DIFileAttr::get(&m.context, path.filename().string(), path.parent_path().string());
+  const auto new_id = [&] { return mlir::DistinctAttr::create(m.ops.getUnitAttr()); };
+  const auto unit = llvm_ops::DICompileUnitAttr::get(
+      new_id(), llvm::dwarf::DW_LANG_C, file, m.ops.getStringAttr("hlokit"), /*isOptimized=*/true,
+      llvm_ops::DIEmissionKind::DebugDirectivesOnly);
+  const auto scope = llvm_ops::DISubprogramAttr::get(
+      &m.context, new_id(), unit, file, name, name, file, place.getLine(), place.getLine(),
+      llvm_ops::DISubprogramFlags::Definition | llvm_ops::DISubprogramFlags::Optimized,
+      llvm_ops::DISubroutineTypeAttr::get(&m.context, {}), {}, {});
+  m.function->setLoc(m.ops.getFusedLoc({m.location}, scope));
+}
+
 // Starts the body of a new function, and returns its parameters.
 Values Define(Builder& builder, std::string_view name, mlir::Type result,
               std::span<const ElementType> types) {
@@ -52,6 +72,8 @@ Values Define(Builder& builder, std::string_view name, mlir::Type result,
   llvm::SmallVector<mlir::Type> parameters;
   for (const ElementType type : types) parameters.push_back(m.TypeOf(type));
   m.function = Declare(m, name, result, parameters);
+  if (const auto place = m.location->findInstanceOf<mlir::FileLineColLoc>())
+    AddDebugScope(m, place);
   m.function.setNoUnwind(true);
   m.constants.clear();
   m.shared_arrays = m.ended_blocks = 0;
@@ -135,8 +157,20 @@ mlir::Type Builder::Mlir::TypeOf(ElementType type) {
   }
 }
 
-Builder::Builder(int sm) : sm_(sm), mlir_(std::make_unique<Mlir>()) {}
+Builder::Builder(int sm, bool line_info)
+    : sm_(sm), line_info_(line_info), mlir_(std::make_unique<Mlir>()) {}
 Builder::~Builder() = default;
+
+void Builder::SetLocation(const Instruction* instruction) {
+  if (!line_info_) return;
+  Mlir& m = *mlir_;
+  m.location = m.ops.getUnknownLoc();
+  if (instruction == nullptr) return;
+  const auto [line, column] = instruction->location();
+  m.location = mlir::NameLoc::get(
+      m.ops.getStringAttr(instruction->name()),
+      mlir::FileLineColLoc::get(&m.context, instruction->parent()->parent()->file(), line, column));
+}
 
 void Builder::AddKernel(std::string_view name, int pointers, int threads_per_block,
                         absl::FunctionRef<void(std::span<const Value>)> body) {
@@ -407,7 +441,7 @@ absl::Status Builder::Verify() const {
 std::string Builder::Print() const {
   std::string text;
   llvm::raw_string_ostream stream(text);
-  mlir_->module->print(stream);
+  mlir_->module->print(stream, mlir::OpPrintingFlags().enableDebugInfo(line_info_));
   return text + "\n";
 }
 

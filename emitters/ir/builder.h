@@ -23,18 +23,25 @@ class Module;
 
 namespace hlokit {
 
+class Instruction;
+
 enum class AtomicOp : uint8_t { kExchange, kAdd, kMin, kMax, kAnd, kOr, kXor };
 
 // Builds one MLIR module. Not thread-safe, but builders are independent of each other.
 class Builder {
  public:
   // `sm` is the target, for emitters to ask about.
-  explicit Builder(int sm);
+  Builder(int sm, bool line_info);
   ~Builder();
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
   int sm() const { return sm_; }
+  bool has_line_info() const { return line_info_; }
+
+  // With line info, gives what is built from now on the name and the place of `instruction` in its
+  // HLO file, or no location if that is null. A function has line info only if it starts with one.
+  void SetLocation(const Instruction* instruction);
 
   // Functions. Each callback gets the parameters, and fills the function.
 
@@ -107,6 +114,7 @@ class Builder {
 
  private:
   const int sm_;
+  const bool line_info_;
   std::unique_ptr<Mlir> mlir_;
 };
 

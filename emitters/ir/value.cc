@@ -1,8 +1,8 @@
 #include "emitters/ir/value.h"
 
-#include "absl/log/check.h"
 #include "emitters/ir/mlir_state.h"
 #include "hlo/ir/float_format.h"
+#include "support/check.h"
 
 namespace hlokit {
 namespace {
@@ -17,14 +17,15 @@ Value Emit(Value model, ElementType type, Arguments&&... arguments) {
 
 template <typename Op>
 Value EmitBinary(Value a, Value b) {
-  CHECK(a.type() == b.type()) << ElementTypeName(a.type()) << " with " << ElementTypeName(b.type());
+  HLOKIT_CHECK(a.type() == b.type(), ElementTypeName(a.type()), " with ",
+               ElementTypeName(b.type()));
   return Emit<Op>(a, a.type(), Unwrap(a), Unwrap(b));
 }
 
 template <typename ForFloat, typename ForSigned, typename ForUnsigned = ForSigned>
 Value EmitByType(Value a, Value b) {
   if (IsNativeFloat(a.type())) return EmitBinary<ForFloat>(a, b);
-  CHECK(!IsFloat(a.type()) && !IsComplex(a.type()));
+  HLOKIT_CHECK(!IsFloat(a.type()) && !IsComplex(a.type()));
   return IsSignedInteger(a.type()) ? EmitBinary<ForSigned>(a, b) : EmitBinary<ForUnsigned>(a, b);
 }
 
@@ -48,7 +49,7 @@ ElementType IntegerType(int bits, bool is_signed) {
       return type;
     }
   }
-  CHECK(false) << "no integer has " << bits << " bits";
+  FailCheck(absl::StrCat("no integer has ", bits, " bits"));
 }
 
 }  // namespace
@@ -93,7 +94,7 @@ Value Compare(Comparison comparison, Value a, Value b) {
                               Float::ole, Float::ogt, Float::oge};
   constexpr Int kSigned[] = {Int::eq, Int::ne, Int::slt, Int::sle, Int::sgt, Int::sge};
   constexpr Int kUnsigned[] = {Int::eq, Int::ne, Int::ult, Int::ule, Int::ugt, Int::uge};
-  CHECK(a.type() == b.type());
+  HLOKIT_CHECK(a.type() == b.type());
   const auto i = static_cast<size_t>(comparison);
   if (IsNativeFloat(a.type())) {
     return Emit<llvm_ops::FCmpOp>(a, ElementType::kPred, kFloat[i], Unwrap(a), Unwrap(b));
@@ -103,7 +104,7 @@ Value Compare(Comparison comparison, Value a, Value b) {
 }
 
 Value Select(Value condition, Value if_true, Value if_false) {
-  CHECK(if_true.type() == if_false.type());
+  HLOKIT_CHECK(if_true.type() == if_false.type());
   return Emit<llvm_ops::SelectOp>(condition, if_true.type(), Unwrap(condition), Unwrap(if_true),
                                   Unwrap(if_false));
 }
@@ -128,7 +129,7 @@ Value Cast(Value a, ElementType type) {
   const bool is_signed = IsSignedInteger(from);
   if (from == type) return a;
   if (IsFloat(from)) {
-    CHECK(IsNativeFloat(from) && IsNativeFloat(type));
+    HLOKIT_CHECK(IsNativeFloat(from) && IsNativeFloat(type));
     if (width(from) == width(type)) return Cast(Cast(a, ElementType::kF32), type);
     return width(from) < width(type) ? EmitCast<llvm_ops::FPExtOp>(a, type)
                                      : EmitCast<llvm_ops::FPTruncOp>(a, type);
@@ -147,7 +148,7 @@ Value Bitcast(Value a, ElementType type) {
   if (a.type() == type) return a;
   if (a.type() == ElementType::kPred) return Bitcast(Cast(a, ElementType::kU8), type);
   if (type == ElementType::kPred) return NotEqual(AsUnsigned(a), 0);
-  CHECK_EQ(BitWidth(a.type()), BitWidth(type));
+  HLOKIT_CHECK(BitWidth(a.type()) == BitWidth(type));
   if (Unwrap(a).getType() == a.builder().mlir().TypeOf(type)) {
     return Wrap(a.builder(), Unwrap(a), type);
   }

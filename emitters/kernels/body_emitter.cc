@@ -35,6 +35,23 @@ Values SelectEach(Value condition, const Values& if_true, const Values& if_false
   return chosen;
 }
 
+// By node, the instruction that a profiler should show for it, or null. Index arithmetic and loads
+// have none of their own, and take a user's. A store takes that of its value.
+std::vector<const Instruction*> OriginsOf(const Body& body) {
+  std::vector<const Instruction*> origins;
+  origins.reserve(body.nodes.size());
+  for (const Node& node : body.nodes) {
+    origins.push_back(node.kind == NodeKind::kStore ? body.nodes[node.operands[1]].instruction
+                                                    : node.instruction);
+  }
+  for (size_t id = body.nodes.size(); id-- > 0;) {
+    for (const NodeId operand : body.nodes[id].operands) {
+      if (origins[operand] == nullptr) origins[operand] = origins[id];
+    }
+  }
+  return origins;
+}
+
 class BodyEmitter {
  public:
   BodyEmitter(const Frame& frame, const Body& body, const BodyInputs& inputs)
@@ -42,6 +59,7 @@ class BodyEmitter {
         builder_(frame.builder),
         body_(body),
         inputs_(inputs),
+        origins_(builder_.has_line_info() ? OriginsOf(body) : std::vector<const Instruction*>()),
         values_(body.nodes.size()),
         counters_(body.loops.size()) {}
 
@@ -69,6 +87,7 @@ class BodyEmitter {
       if (body_.nodes[id].kind != NodeKind::kMove && ++length % kMaxBlockLength == 0) {
         builder_.EndBlock();
       }
+      if (!origins_.empty() && origins_[id] != nullptr) builder_.SetLocation(origins_[id]);
       values_[id] = Emit(id, body_.nodes[id]);
     }
   }
@@ -204,6 +223,7 @@ class BodyEmitter {
   // end, and each starts from its own first term.
   Values FoldIteration(const Loop& loop, const Reduction& reduction, const Values& accumulators,
                        Value counter) const {
+    builder_.SetLocation(reduction.instruction);
     if (!loop.cooperative || reduction.neutral_inits) {
       return Fold(reduction, accumulators, reduction.terms);
     }
@@ -287,6 +307,8 @@ class BodyEmitter {
   Builder& builder_;
   const Body& body_;
   const BodyInputs& inputs_;
+  // Empty without line info.
+  const std::vector<const Instruction*> origins_;
   std::vector<Value> values_;
   absl::flat_hash_map<NodeId, Values> several_;
   std::vector<Value> counters_;

@@ -8,7 +8,7 @@
 
 #include "emitters/ir/builder.h"
 #include "emitters/kernels/global_array.h"
-#include "xla_passes/plan/kernel_plan.h"
+#include "xla_passes/kernel_ir/kernel_plan.h"
 
 namespace hlokit {
 

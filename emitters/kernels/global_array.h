@@ -7,7 +7,7 @@
 #include "absl/functional/function_ref.h"
 #include "emitters/ir/builder.h"
 #include "hlo/ir/op.h"
-#include "xla_passes/plan/kernel_plan.h"
+#include "xla_passes/kernel_ir/kernel_plan.h"
 
 namespace hlokit {
 

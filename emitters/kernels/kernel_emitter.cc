@@ -1,5 +1,6 @@
 #include "emitters/kernels/kernel_emitter.h"
 
+#include <ranges>
 #include <string>
 #include <variant>
 #include <vector>
@@ -10,11 +11,22 @@
 namespace hlokit {
 namespace {
 
+// The code around the bodies is attributed to the last instruction in them, which is near a result.
+const Instruction* LastInstructionOf(const KernelPlan& kernel) {
+  for (const Body* body : BodiesOf(kernel)) {
+    for (const Node& node : std::views::reverse(body->nodes)) {
+      if (node.instruction != nullptr) return node.instruction;
+    }
+  }
+  return nullptr;
+}
+
 // Its parameters are the offset, then the pointers that it needs.
 void EmitFunction(Frame frame, int number) {
   const Function& function = frame.kernel.functions[number];
   std::vector<ElementType> types(1 + function.arguments.size(), ElementType::kOpaque);
   types[0] = frame.index_type();
+  frame.builder.SetLocation(function.instruction);
   frame.builder.AddFunction(
       frame.FunctionName(number), types, function.instruction->shape().type(),
       frame.kernel.expand_calls, [&](std::span<const Value> parameters) {
@@ -50,6 +62,7 @@ void EmitKernel(Builder& builder, std::string_view name, const KernelPlan& kerne
   for (auto number = static_cast<int>(kernel.functions.size()); number-- > 0;) {
     EmitFunction(frame, number);
   }
+  builder.SetLocation(LastInstructionOf(kernel));
   builder.AddKernel(name, static_cast<int>(kernel.arguments.size()), kernel.threads_per_block,
                     [&](std::span<const Value> pointers) {
                       for (size_t i = 0; i < pointers.size(); ++i) {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "emitters/ir/builder.h"
-#include "xla_passes/plan/kernel_plan.h"
+#include "xla_passes/kernel_ir/kernel_plan.h"
 
 namespace hlokit {
 

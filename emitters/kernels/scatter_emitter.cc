@@ -4,7 +4,7 @@
 #include "emitters/kernels/part_emitters.h"
 #include "emitters/scalar/convert.h"
 #include "emitters/scalar/elementwise.h"
-#include "xla_passes/plan/combiner.h"
+#include "hlo/analysis/combiner.h"
 
 namespace hlokit {
 namespace {

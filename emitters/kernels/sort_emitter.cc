@@ -1,4 +1,4 @@
-// One pass of the network in xla_passes/plan/sort_network.h.
+// One pass of the network in xla_passes/common/sort_network.h.
 
 #include <vector>
 

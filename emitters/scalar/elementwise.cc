@@ -4,12 +4,12 @@
 #include <utility>
 #include <vector>
 
-#include "absl/log/check.h"
 #include "emitters/scalar/complex_math.h"
 #include "emitters/scalar/convert.h"
 #include "emitters/scalar/integer_math.h"
 #include "emitters/scalar/real_math.h"
 #include "hlo/ir/float_format.h"
+#include "support/check.h"
 
 namespace hlokit {
 namespace {
@@ -88,8 +88,7 @@ Value EmitArithmetic(Op op, Value a, Value b) {
   const Value result = IsComplex(type) ? ComplexOp(op, a, b)
                        : IsFloat(type) ? EmitFloatArithmetic(op, a, b)
                                        : IntegerOp(op, a, b);
-  CHECK(!result.is_null()) << "the verifier let " << OpName(op) << " take "
-                           << ElementTypeName(type);
+  HLOKIT_CHECK(!result.is_null(), "the verifier let ", OpName(op), " take ", ElementTypeName(type));
   return result;
 }
 

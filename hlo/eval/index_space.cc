@@ -13,12 +13,6 @@
 
 namespace hlokit::eval {
 
-int64_t Product(DimSpan values) {
-  int64_t product = 1;
-  for (const int64_t value : values) product *= value;
-  return product;
-}
-
 Dims Pick(DimSpan values, DimSpan positions) {
   Dims picked;
   for (const int64_t position : positions) picked.push_back(values[position]);

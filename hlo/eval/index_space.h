@@ -9,12 +9,12 @@
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
+#include "support/arithmetic.h"
 
 namespace hlokit::eval {
 
 using DimSpan = std::span<const int64_t>;
 
-int64_t Product(DimSpan values);
 // values[positions[0]], values[positions[1]], ...
 Dims Pick(DimSpan values, DimSpan positions);
 Dims Join(DimSpan a, DimSpan b, DimSpan c = {});

@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "absl/log/log.h"
 #include "absl/status/statusor.h"
+#include "hlo/analysis/single_device.h"
+#include "hlo/eval/batch_norm.h"
 #include "hlo/eval/contraction.h"
 #include "hlo/eval/data_movement.h"
 #include "hlo/eval/elementwise.h"
@@ -16,7 +17,6 @@
 #include "hlo/eval/linear_algebra.h"
 #include "hlo/eval/random.h"
 #include "hlo/eval/reduction.h"
-#include "hlo/eval/single_device.h"
 #include "hlo/eval/sort.h"
 #include "hlo/eval/value.h"
 #include "hlo/ir/attribute.h"
@@ -24,7 +24,9 @@
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/op.h"
+#include "hlo/ir/op_table.h"
 #include "hlo/ir/shape.h"
+#include "support/check.h"
 #include "support/status_macros.h"
 
 namespace hlokit::eval {
@@ -74,65 +76,11 @@ Value Dispatch(const Instruction& instruction, Value& leaves, Literals in, Conte
   const auto callee = [&](Attr key) -> ScalarComputation& {
     return context.Prepare(*instruction.callee(key));
   };
+  if (IsElementwise(instruction.op())) return Own(Elementwise(instruction, in));
+  if (HasTrait(instruction.op(), Trait::kCollective)) {
+    return ReceivesNothing(instruction) ? Zeros(shape) : std::move(leaves);
+  }
   switch (instruction.op()) {
-    case Op::kAbs:
-    case Op::kAcos:
-    case Op::kAcosh:
-    case Op::kAsin:
-    case Op::kAsinh:
-    case Op::kAtanh:
-    case Op::kCbrt:
-    case Op::kCeil:
-    case Op::kConvert:
-    case Op::kCosh:
-    case Op::kCosine:
-    case Op::kCountLeadingZeros:
-    case Op::kErf:
-    case Op::kExponential:
-    case Op::kExponentialMinusOne:
-    case Op::kFloor:
-    case Op::kImag:
-    case Op::kIsFinite:
-    case Op::kLog:
-    case Op::kLogPlusOne:
-    case Op::kLogistic:
-    case Op::kNegate:
-    case Op::kNot:
-    case Op::kPopcnt:
-    case Op::kReal:
-    case Op::kReducePrecision:
-    case Op::kRoundNearestAfz:
-    case Op::kRoundNearestEven:
-    case Op::kRsqrt:
-    case Op::kSign:
-    case Op::kSine:
-    case Op::kSinh:
-    case Op::kSqrt:
-    case Op::kTan:
-    case Op::kTanh:
-    case Op::kAdd:
-    case Op::kAnd:
-    case Op::kAtan2:
-    case Op::kCompare:
-    case Op::kComplex:
-    case Op::kDivide:
-    case Op::kMaximum:
-    case Op::kMinimum:
-    case Op::kMulhi:
-    case Op::kMultiply:
-    case Op::kOr:
-    case Op::kPower:
-    case Op::kRemainder:
-    case Op::kShiftLeft:
-    case Op::kShiftRightArithmetic:
-    case Op::kShiftRightLogical:
-    case Op::kStochasticConvert:
-    case Op::kSubtract:
-    case Op::kXor:
-    case Op::kClamp:
-    case Op::kSelect:
-      return Own(Elementwise(instruction, in));
-
     case Op::kConstant:
       return Borrow(instruction.literals());
     case Op::kIota:
@@ -212,26 +160,24 @@ Value Dispatch(const Instruction& instruction, Value& leaves, Literals in, Conte
       return IsAnnotation(instruction) ? Leading(std::move(leaves), shape)
                                        : Own(TopK(shape, *in[0], /*largest=*/true));
 
-    case Op::kAllGather:
-    case Op::kAllReduce:
-    case Op::kAllToAll:
-    case Op::kCollectiveBroadcast:
-    case Op::kCollectivePermute:
-    case Op::kReduceScatter:
-      return ReceivesNothing(instruction) ? Zeros(shape) : std::move(leaves);
     case Op::kAfterAll:
     case Op::kPartitionId:
     case Op::kReplicaId:
       return Zeros(shape);
 
-    case Op::kCall:
-    case Op::kConditional:
-    case Op::kFusion:
-    case Op::kWhile:
-    case Op::kUnknown:
+    case Op::kBatchNormGrad:
+    case Op::kBatchNormInference:
+    case Op::kBatchNormTraining:
+      return Own(BatchNorm(instruction, in));
+    case Op::kGetDimensionSize: {
+      Literal size(shape);
+      size.SetInteger(0, in[0]->shape().dim(instruction.dims(Attr::kDimensions)[0]));
+      return Own(std::move(size));
+    }
+    default:
       break;
   }
-  LOG(FATAL) << "cannot apply " << instruction.op_name();
+  FailCheck(absl::StrCat("cannot apply ", instruction.op_name()));
 }
 
 }  // namespace

@@ -13,15 +13,16 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "hlo/analysis/single_device.h"
 #include "hlo/data/capacity.h"
 #include "hlo/eval/elementwise.h"
-#include "hlo/eval/single_device.h"
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/dot_algorithm.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/instruction.h"
 #include "hlo/ir/op.h"
+#include "hlo/ir/op_table.h"
 #include "hlo/ir/shape.h"
 #include "support/status_macros.h"
 
@@ -61,14 +62,10 @@ std::optional<std::string> Obstacle(const Instruction& instruction) {
                   ElementTypeName(instruction.operand(0)->shape().type()), " to ",
                   ElementTypeName(shape.type()));
   }
+  if (HasTrait(instruction.op(), Trait::kCollective)) {
+    return unless(InvolvesOneDevice(instruction), " over several devices");
+  }
   switch (instruction.op()) {
-    case Op::kAllGather:
-    case Op::kAllReduce:
-    case Op::kAllToAll:
-    case Op::kCollectiveBroadcast:
-    case Op::kCollectivePermute:
-    case Op::kReduceScatter:
-      return unless(InvolvesOneDevice(instruction), " over several devices");
     case Op::kConvolution:
     case Op::kDot: {
       const absl::Status honoured = DotAlgorithmOf(instruction).status();
@@ -78,6 +75,8 @@ std::optional<std::string> Obstacle(const Instruction& instruction) {
       return unless(
           IsAnnotation(instruction) || IsAllocation(instruction) || IsTopKCall(instruction), " to ",
           instruction.text(Attr::kCustomCallTarget));
+    case Op::kGetDimensionSize:
+      return unless(!instruction.operand(0)->shape().is_dynamic(), " of a dynamic array");
     case Op::kRngBitGenerator:
       return unless(HasKnownGenerator(instruction), " giving ", shape.ToStringWithoutLayout());
     case Op::kRngGetAndUpdateState:

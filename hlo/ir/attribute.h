@@ -73,6 +73,7 @@ enum class Attr : uint8_t {
   kAlgorithm,
   kApiVersion,
   kCustomCallTarget,
+  kEpsilon,
   // std::string: verbatim text that says nothing about the values computed.
   kMetadata,
   kSharding,

@@ -65,6 +65,7 @@ constexpr AttrInfo kAttrs[] = {
     {Attr::kAlgorithm, "algorithm", AttrKind::kWord},
     {Attr::kApiVersion, "api_version", AttrKind::kWord},
     {Attr::kCustomCallTarget, "custom_call_target", AttrKind::kString},
+    {Attr::kEpsilon, "epsilon", AttrKind::kText},
     {Attr::kMetadata, "metadata", AttrKind::kText},
     {Attr::kSharding, "sharding", AttrKind::kText},
     {Attr::kFrontendAttributes, "frontend_attributes", AttrKind::kText},

@@ -1,11 +1,12 @@
 #include "hlo/ir/computation.h"
 
 #include <cstddef>
+#include <functional>
 
-#include "absl/log/check.h"
 #include "hlo/ir/constant.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/name_table.h"
+#include "support/check.h"
 
 namespace hlokit {
 
@@ -67,7 +68,7 @@ Instruction* Computation::AddCopy(const Instruction& original,
 
 Instruction* Computation::AddClone(const Instruction& original,
                                    std::span<Instruction* const> operands) {
-  CHECK(original.op() != Op::kParameter);
+  HLOKIT_CHECK(original.op() != Op::kParameter);
   Instruction* clone = AddCopy(original, operands, parent_->UniqueInstructionName(original.name_));
   clone->Erase(Attr::kControlPredecessors);
   if (original.parent_ != this) {
@@ -131,12 +132,16 @@ void Computation::Sort() {
 }
 
 void Computation::Reorder(std::span<Instruction* const> order) {
-  CHECK_EQ(order.size(), storage_.size());
+  HLOKIT_CHECK(order.size() == storage_.size());
   instructions_ = std::vector(order.begin(), order.end());  // `order` may be our own.
   for (int i = 0; i < size(); ++i) instructions_[i]->index_ = i;
 }
 
-int Computation::RemoveDeadInstructions() {
+std::vector<bool> Computation::LiveInstructions() const {
+  return LiveInstructions(std::mem_fn(&Instruction::MayHaveSideEffects));
+}
+
+std::vector<bool> Computation::LiveInstructions(MustStay must_stay) const {
   std::vector<bool> live(size());
   std::vector<const Instruction*> pending;
   const auto keep = [&](const Instruction* needed) {
@@ -153,9 +158,17 @@ int Computation::RemoveDeadInstructions() {
   keep(root_);
   for (const Instruction* parameter : parameters_) keep(parameter);
   for (int i = size() - 1; i >= 0; --i) {
-    if (!live[i] && instructions_[i]->MayHaveSideEffects()) keep(instructions_[i]);
+    if (!live[i] && must_stay(*instructions_[i])) keep(instructions_[i]);
   }
+  return live;
+}
 
+int Computation::RemoveDeadInstructions() {
+  return RemoveDeadInstructions(std::mem_fn(&Instruction::MayHaveSideEffects));
+}
+
+int Computation::RemoveDeadInstructions(MustStay must_stay) {
+  const std::vector<bool> live = LiveInstructions(must_stay);
   const auto is_dead = [&live](const auto& instruction) { return !live[instruction->index_]; };
   const size_t removed = std::erase_if(instructions_, is_dead);
   std::erase_if(storage_, is_dead);

@@ -63,8 +63,15 @@ class Computation {
   void Sort();
   // Needs: `order` is a permutation of instructions() with operands before their users.
   void Reorder(std::span<Instruction* const> order);
-  // Deletes what neither the root nor a side effect needs, except parameters. Returns how many.
+  // Says whether an instruction must stay although nothing reads it.
+  using MustStay = absl::FunctionRef<bool(const Instruction&)>;
+  // By index: the parameters, the root, what must stay, and all that those read or wait for.
+  // By default, what may have side effects must stay.
+  std::vector<bool> LiveInstructions() const;
+  std::vector<bool> LiveInstructions(MustStay must_stay) const;
+  // Deletes all other instructions, and returns how many.
   int RemoveDeadInstructions();
+  int RemoveDeadInstructions(MustStay must_stay);
 
  private:
   friend class Module;

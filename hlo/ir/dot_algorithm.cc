@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/ir/op_table.h"
 
 namespace hlokit {
 namespace {
@@ -39,7 +40,7 @@ constexpr NamedAlgorithm kAlgorithms[] = {
 }  // namespace
 
 absl::StatusOr<std::optional<DotAlgorithm>> DotAlgorithmOf(const Instruction& instruction) {
-  if (instruction.op() != Op::kDot && instruction.op() != Op::kConvolution) return std::nullopt;
+  if (!HasTrait(instruction.op(), Trait::kContraction)) return std::nullopt;
   // The other precisions are lower bounds, and every product here meets the highest.
   if (absl::StrContainsIgnoreCase(instruction.text(Attr::kOperandPrecision), "packed_nibble")) {
     return absl::UnimplementedError("the precision packed_nibble is not supported");

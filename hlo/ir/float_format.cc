@@ -7,7 +7,7 @@
 #include <iterator>
 #include <limits>
 
-#include "absl/log/check.h"
+#include "support/check.h"
 
 namespace hlokit {
 namespace {
@@ -109,7 +109,7 @@ uint64_t EncodeNan(const FloatFormat& format, double nan, uint64_t sign) {
 }  // namespace
 
 const FloatFormat& FormatOf(ElementType type) {
-  CHECK(IsFloat(type));
+  HLOKIT_CHECK(IsFloat(type));
   return kFormats[static_cast<size_t>(type) - kFirstFloat];
 }
 

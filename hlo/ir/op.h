@@ -125,6 +125,12 @@ enum class Op : uint8_t {
   kPartitionId,
   kReduceScatter,
   kReplicaId,
+  // Ops that compute from statistics or from the shape of their operand.
+  kBatchNormGrad,
+  kBatchNormInference,
+  kBatchNormTraining,
+  kGetDimensionSize,
+
   // An op that we do not model: Instruction::op_name() spells it.
   kUnknown,
 };

@@ -85,6 +85,12 @@ int64_t Shape::element_count() const {
   return count;
 }
 
+int64_t Shape::element_count(std::span<const int64_t> dimensions) const {
+  int64_t count = 1;
+  for (const int64_t d : dimensions) count *= dims_[d];
+  return count;
+}
+
 Dims Shape::strides() const {
   Dims strides(dims_.size());
   int64_t stride = 1;

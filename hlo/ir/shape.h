@@ -55,6 +55,8 @@ class Shape {
   int64_t dim(int64_t i) const { return dims_[i]; }
   const Layout& layout() const { return layout_; }
   int64_t element_count() const;
+  // The product of the sizes of those dimensions.
+  int64_t element_count(std::span<const int64_t> dimensions) const;
   // How many elements apart in memory the neighbours along each dimension are.
   Dims strides() const;
   // The bits that an element takes in memory: the layout's E(n), or else whole bytes.

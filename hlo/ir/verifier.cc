@@ -9,8 +9,8 @@
 #include "absl/functional/function_ref.h"
 #include "hlo/ir/alias_text.h"
 #include "hlo/ir/op_table.h"
-#include "hlo/ir/rules/checks.h"
-#include "hlo/ir/rules/sharding.h"
+#include "hlo/ir/rule_checks.h"
+#include "hlo/ir/sharding_rules.h"
 
 namespace hlokit {
 namespace {

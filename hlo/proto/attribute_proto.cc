@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "absl/base/no_destructor.h"
-#include "absl/log/check.h"
 #include "absl/strings/str_split.h"
 #include "hlo/ir/op_table.h"
 #include "hlo/proto/codecs.h"
 #include "hlo/text/attribute_text.h"
+#include "support/check.h"
 #include "support/status_macros.h"
 
 namespace hlokit {
@@ -189,7 +189,7 @@ Route Resolve(const Mapping& mapping) {
   const google::protobuf::Descriptor* owner = Proto::descriptor();
   for (const std::string_view name : absl::StrSplit(mapping.path, '.')) {
     route.path.push_back(owner->FindFieldByName(name));
-    CHECK(route.path.back() != nullptr) << mapping.path;
+    HLOKIT_CHECK(route.path.back() != nullptr, mapping.path);
     owner = route.path.back()->message_type();
   }
   return route;

@@ -5,13 +5,13 @@
 #include <utility>
 #include <vector>
 
-#include "absl/log/check.h"
 #include "absl/strings/ascii.h"
 #include "hlo/ir/alias_text.h"
 #include "hlo/proto/field_text.h"
 #include "hlo/proto/shape_proto.h"
 #include "hlo/text/attribute_text.h"
 #include "hlo/text/shape_text.h"
+#include "support/check.h"
 #include "support/status_macros.h"
 
 namespace hlokit {
@@ -185,7 +185,7 @@ absl::Status WriteHeader(const Module& module, pb::HloModuleProto& proto) {
     HLOKIT_RETURN_IF_ERROR(
         WriteFromText(tables, ReadStackFrames, proto.mutable_stack_frame_index()));
   }
-  CHECK(proto.MergeFromString(module.unmodelled().proto_fields));
+  HLOKIT_CHECK(proto.MergeFromString(module.unmodelled().proto_fields));
   return absl::OkStatus();
 }
 

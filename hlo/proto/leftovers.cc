@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "absl/log/check.h"
 #include "hlo/proto/field_text.h"
+#include "support/check.h"
 
 namespace hlokit {
 namespace {
@@ -68,7 +68,7 @@ std::string EncodeLeftovers(const Proto& partly_unknown, Proto& rest) {
 
 void RestoreLeftovers(std::string_view leftovers, Proto& proto) {
   Proto restored;
-  CHECK(restored.ParseFromString(leftovers));
+  HLOKIT_CHECK(restored.ParseFromString(leftovers));
   for (const Field* field : SetFields(restored)) {
     if (HasUnknownInside(restored, field)) Proto::GetReflection()->ClearField(&proto, field);
   }

@@ -4,7 +4,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/ir/name_table.h"
 #include "hlo/proto/attribute_proto.h"
@@ -13,6 +12,7 @@
 #include "hlo/proto/module_proto.h"
 #include "hlo/proto/shape_proto.h"
 #include "hlo/text/lexer.h"
+#include "support/check.h"
 #include "support/status_macros.h"
 
 namespace hlokit {
@@ -91,7 +91,7 @@ class ModuleWriter {
     proto.set_is_fusion_computation(fused_.contains(&computation));
     HLOKIT_RETURN_IF_ERROR(WriteSignature(computation, *proto.mutable_program_shape()));
     HLOKIT_RETURN_IF_ERROR(WriteExecutionThread(computation, proto));
-    CHECK(proto.MergeFromString(computation.unmodelled().proto_fields));
+    HLOKIT_CHECK(proto.MergeFromString(computation.unmodelled().proto_fields));
     for (const Instruction* instruction : computation.instructions()) {
       const absl::Status status = WriteInstruction(*instruction, *proto.add_instructions());
       if (!status.ok()) {

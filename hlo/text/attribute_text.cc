@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "absl/log/log.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "hlo/ir/computation.h"
+#include "support/check.h"
 
 namespace hlokit {
 namespace {
@@ -201,7 +201,7 @@ bool ReadAttrValue(Lexer& lexer, AttrKind kind, AttrValue& value) {
     case AttrKind::kInstructions:
       break;
   }
-  LOG(FATAL) << "names are the parser's to resolve";
+  FailCheck("names are the parser's to resolve");
 }
 
 void AppendAttrValue(std::string& out, AttrKind kind, const AttrValue& value) {

@@ -7,10 +7,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/log/check.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "hlo/proto/hlo.pb.h"
+#include "support/check.h"
 
 namespace hlokit {
 namespace {
@@ -191,7 +191,7 @@ class EditFinder {
         edits_.push_back({kHlokitRewire, now.name(), instruction.name()});
       }
     }
-    CHECK(root != nullptr);
+    HLOKIT_CHECK(root != nullptr);
     if (!instructions_.AreSame(now.root_id(), old.root_id())) {
       edits_.push_back({kHlokitSetRoot, now.name(), root->name()});
     }
@@ -226,7 +226,7 @@ absl::StatusOr<std::vector<Edit>> FindEdits(std::string_view before, std::string
   if (before == after) return std::vector<Edit>();
   pb::HloModuleProto old_module;
   pb::HloModuleProto new_module;
-  CHECK(old_module.ParseFromString(before) && new_module.ParseFromString(after));
+  HLOKIT_CHECK(old_module.ParseFromString(before) && new_module.ParseFromString(after));
   return EditFinder(old_module, new_module).Find();
 }
 

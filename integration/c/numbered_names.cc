@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "absl/log/check.h"
 #include "hlo/ir/name_table.h"
 #include "hlo/proto/hlo.pb.h"
+#include "support/check.h"
 
 namespace hlokit {
 namespace {
@@ -27,9 +27,9 @@ bool IsNumbered(const std::string* name) { return name->find('.') != std::string
 
 void KeepNamesNumbered(std::string_view before, std::string& after) {
   pb::HloModuleProto module;
-  CHECK(module.ParseFromString(before));
+  HLOKIT_CHECK(module.ParseFromString(before));
   if (!std::ranges::all_of(NamesIn(module), IsNumbered)) return;
-  CHECK(module.ParseFromString(after));
+  HLOKIT_CHECK(module.ParseFromString(after));
   const std::vector<std::string*> names = NamesIn(module);
   NameTable taken;
   for (const std::string* name : names) taken.Reserve(*name);

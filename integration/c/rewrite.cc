@@ -8,7 +8,7 @@
 #include "integration/c/emitters.h"
 #include "integration/c/numbered_names.h"
 #include "support/status_macros.h"
-#include "xla_passes/bare_fusion.h"
+#include "xla_passes/common/bare_fusion.h"
 
 namespace hlokit {
 namespace {

@@ -7,11 +7,12 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/builder/tuples.h"
 #include "hlo/ir/verifier.h"
 #include "integration/kernels/obstacles.h"
 #include "integration/kernels/ptx_call.h"
+#include "support/check.h"
 #include "support/status_macros.h"
 #include "xla_passes/program/module_plans.h"
 
@@ -52,7 +53,7 @@ struct Signature {
 Signature SignatureOf(const KernelPlan& kernel, const FusionPlan& plan,
                       std::span<Instruction* const> values) {
   const auto is_read = [](const KernelArgument& argument) { return argument.use == Use::kRead; };
-  CHECK(std::ranges::is_partitioned(kernel.arguments, is_read));
+  HLOKIT_CHECK(std::ranges::is_partitioned(kernel.arguments, is_read));
   const auto writes = std::ranges::partition_point(kernel.arguments, is_read);
   Signature signature;
   // The buffers that are operands, and for each result the one that it starts as, or -1.
@@ -154,7 +155,7 @@ class Emitter {
   }
 
   absl::StatusOr<Instruction*> Keep(Instruction& fusion, std::string_view reason) {
-    remarks_.push_back({"kept", fusion.name(), std::string(reason), {}});
+    remarks_.push_back(Remark::Of(Remark::Kind::kKeepFusion, fusion.name(), reason));
     return &fusion;
   }
 
@@ -175,7 +176,8 @@ class Emitter {
     for (const KernelPlan& kernel : plan->kernels) {
       HLOKIT_RETURN_IF_ERROR(Launch(fusion, kernel, SignatureOf(kernel, *plan, values), values));
     }
-    remarks_.push_back({"emit", fusion.name(), "compiled", {{"kernels", plan->kernels.size()}}});
+    remarks_.push_back(Remark::Of(Remark::Kind::kEmit, fusion.name(), "compiled",
+                                  {{"kernels", plan->kernels.size()}}));
 
     std::vector<Instruction*> results(fusion.shape().leaf_count());
     for (size_t i = 0; i < values.size(); ++i) {
@@ -198,10 +200,7 @@ class Emitter {
     }
     for (int64_t i = 0; i < std::ssize(signature.results); ++i) {
       values[signature.buffers[i]] =
-          launch->shape().is_tuple()
-              ? &caller.Add(Op::kGetTupleElement, signature.results[i].shape, {launch})
-                     ->Set(Attr::kIndex, i)
-              : launch;
+          launch->shape().is_tuple() ? AddTupleElement(launch, i) : launch;
     }
     return absl::OkStatus();
   }

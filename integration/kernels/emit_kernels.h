@@ -9,7 +9,8 @@
 #include "emitters/kernel_compiler.h"
 #include "hlo/ir/module.h"
 #include "integration/kernels/kernel_call.h"
-#include "xla_passes/plan/fusion_plan.h"
+#include "xla_passes/common/remark.h"
+#include "xla_passes/inliner/budget.h"
 
 namespace hlokit {
 

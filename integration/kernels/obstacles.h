@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "hlo/ir/computation.h"
-#include "xla_passes/plan/fusion_plan.h"
+#include "xla_passes/kernel_ir/fusion_plan.h"
 
 namespace hlokit {
 

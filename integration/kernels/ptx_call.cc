@@ -3,11 +3,11 @@
 #include <utility>
 #include <vector>
 
-#include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "hlo/text/attribute_text.h"
+#include "support/check.h"
 
 namespace hlokit {
 namespace {
@@ -42,7 +42,7 @@ std::string InBraces(std::span<const std::string> items) {
 void AddUnusedParameters(std::string& ptx, std::string_view name, int count) {
   const std::string opening = absl::StrCat(".entry ", name, "(");
   const size_t place = ptx.find(opening);
-  CHECK(place != std::string::npos);
+  HLOKIT_CHECK(place != std::string::npos);
   std::string parameters;
   for (int i = 0; i < count; ++i) {
     absl::StrAppend(&parameters, "\n\t.param .u64 ", name, "_unused_", i, ",");

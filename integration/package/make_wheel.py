@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import base64
-import hashlib
-import zipfile
+import os
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
-from bundle import COMPRESSION_LEVEL, Bundle
+from bundle import bundle, copy_files
 
 METADATA = """\
 Metadata-Version: 2.1
@@ -27,37 +28,28 @@ Tag: {tag}
 """
 
 
-def record_line(name: str, data: bytes) -> str:
-    digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
-    return f"{name},sha256={digest},{len(data)}\n"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="hlokit-VERSION-TAG.whl")
-    parser.add_argument("--strip", type=Path, required=True)
+    parser.add_argument("--tools", type=Path, nargs="+", required=True)
     parser.add_argument("--library", type=Path, required=True)
     parser.add_argument("--sources", type=Path, nargs="+", required=True)
     parser.add_argument("--licenses", type=Path, nargs="+", required=True)
     args = parser.parse_args()
 
     _, version, tag = args.output.stem.split("-", 2)
-    info = f"hlokit-{version}.dist-info"
-    bundle = Bundle(args.strip)
-    files = {f"hlokit/{source.name}": source.read_bytes() for source in args.sources}
-    files[f"hlokit/lib/{args.library.name}"] = bundle.relocate(args.library, "$ORIGIN")
-    files |= {f"hlokit/lib/{name}": data for name, data in bundle.libraries().items()}
-    files |= {f"{info}/{file.name}": file.read_bytes() for file in args.licenses}
-    files[f"{info}/METADATA"] = METADATA.format(version=version).encode()
-    files[f"{info}/WHEEL"] = WHEEL.format(tag=tag).encode()
-    record = "".join(record_line(name, data) for name, data in files.items())
-    files[f"{info}/RECORD"] = f"{record}{info}/RECORD,,\n".encode()
-
-    with zipfile.ZipFile(args.output, "w") as wheel:
-        for name, data in files.items():
-            member = zipfile.ZipInfo(name)
-            member.external_attr = 0o100644 << 16
-            wheel.writestr(member, data, zipfile.ZIP_DEFLATED, COMPRESSION_LEVEL)
+    binaries = {f"bin/{tool.name}": tool for tool in args.tools}
+    commands = "".join(f"{tool.name} = hlokit._tools:main\n" for tool in args.tools)
+    with tempfile.TemporaryDirectory() as top:
+        package, info = Path(top, "hlokit"), Path(top, f"hlokit-{version}.dist-info")
+        bundle(Path(sys.prefix), binaries | {f"lib/{args.library.name}": args.library}, package)
+        copy_files({source.name: source for source in args.sources}, package)
+        copy_files({file.name: file for file in args.licenses}, info)
+        (info / "METADATA").write_text(METADATA.format(version=version))
+        (info / "WHEEL").write_text(WHEEL.format(tag=tag))
+        (info / "entry_points.txt").write_text(f"[console_scripts]\n{commands}")
+        pack = [sys.executable, "-m", "wheel", "pack", top, "--dest-dir", args.output.parent]
+        subprocess.run(pack, env=os.environ | {"SOURCE_DATE_EPOCH": "0"}, check=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,11 @@ load("//integration:version.bzl", "VERSION")
 
 _LICENSES = ["//:LICENSE", "//integration/package:THIRD_PARTY.md"]
 
+# The tools that have LLVM in them. In a package, each is a small program that calls libhlokit.so.
+LAUNCHED_TOOLS = ["compile_time_gate", "hlo-opt", "hlo_reduce", "run_hlo_module"]
+
+_TOOLS = ["//tools:hlo_doctor"] + ["//integration/package:" + tool for tool in LAUNCHED_TOOLS]
+
 def _pack(name, script, out, flags):
     """Runs `script`. `flags` pairs each of its flags with the labels whose files follow it."""
     script = "//integration/package:" + script
@@ -13,17 +18,16 @@ def _pack(name, script, out, flags):
         name = name,
         srcs = [script, "//integration/package:scripts"] + labels.keys(),
         outs = [out],
-        cmd = "$(execpath @hlokit_env//:bin/python3) -B $(execpath %s) $@ --strip=$(STRIP) %s" % (script, " ".join(words)),
+        cmd = "$(execpath @hlokit_env//:bin/python3) -B $(execpath %s) $@ %s" % (script, " ".join(words)),
         tags = ["manual", "no-remote-cache"],
-        toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],
         tools = ["@hlokit_env//:bin/python3"],
         visibility = ["//visibility:public"],
     )
 
-def hlokit_archive(name, tools, docs, examples):
+def hlokit_archive(name, docs, examples):
     _pack(name, "make_archive.py", "hlokit-%s.tar.gz" % VERSION, [
-        ("--tools", tools),
-        ("--libraries", ["//integration/c:libhlokit.so", "//integration/c:libhlokit_passes.so"]),
+        ("--tools", _TOOLS),
+        ("--libraries", ["//integration/package:libhlokit.so", "//integration/c:libhlokit_passes.so"]),
         ("--folder .", ["//:README.md", "//integration/package:archive.BUILD.bazel"] + _LICENSES),
         ("--folder adapter", ["//integration/xla:sources", "//integration/xla:adapter.BUILD.bazel"]),
         ("--folder bazel", ["//bazel:gate"]),
@@ -35,9 +39,9 @@ def hlokit_archive(name, tools, docs, examples):
     ])
 
 def hlokit_wheel(name):
-    # The library needs glibc 2.34, and the libstdc++ of GCC 12, which systems with 2.35 have.
     _pack(name, "make_wheel.py", "hlokit-%s-py3-none-manylinux_2_35_x86_64.whl" % VERSION, [
-        ("--library", ["//integration/c:libhlokit.so"]),
+        ("--tools", _TOOLS),
+        ("--library", ["//integration/package:libhlokit.so"]),
         ("--sources", ["//integration/python:sources"]),
         ("--licenses", _LICENSES),
     ])

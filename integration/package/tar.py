@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import io
 import tarfile
-from collections.abc import Iterable
+from pathlib import Path
 
 
-def write_tar(stream: io.BufferedIOBase, top: str, members: Iterable[tuple[str, bytes]]) -> None:
-    """Puts the members under the folder `top`. Programs and scripts become executable."""
+def write_tar(stream: io.BufferedIOBase, top: Path) -> None:
+    """Packs the folder `top`, under its own name."""
+
+    def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
+        return member.replace(mtime=0, uid=0, gid=0, uname="", gname="")
+
     with tarfile.open(fileobj=stream, mode="w") as archive:
-        for name, data in members:
-            member = tarfile.TarInfo(f"{top}/{name}")
-            member.size = len(data)
-            member.mode = 0o755 if data.startswith((b"\x7fELF", b"#!")) else 0o644
-            archive.addfile(member, io.BytesIO(data))
+        archive.add(top, top.name, filter=anonymous)

@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "absl/base/call_once.h"
-#include "absl/log/check.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -11,6 +10,7 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "support/check.h"
 
 namespace hlokit {
 
@@ -29,7 +29,7 @@ absl::StatusOr<std::string> PtxOfBitcode(std::string_view bitcode) {
   const llvm::Triple triple("nvptx64-nvidia-cuda");
   std::string error;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
-  CHECK(target != nullptr) << error;
+  HLOKIT_CHECK(target != nullptr, error);
   // This target has the instructions of all earlier ones, and Host has none of a later one.
   const std::unique_ptr<llvm::TargetMachine> machine(
       target->createTargetMachine(triple, "sm_90", "+ptx81", llvm::TargetOptions(), std::nullopt));
@@ -38,7 +38,8 @@ absl::StatusOr<std::string> PtxOfBitcode(std::string_view bitcode) {
   {
     llvm::raw_svector_ostream out(ptx);
     llvm::legacy::PassManager passes;
-    CHECK(!machine->addPassesToEmitFile(passes, out, nullptr, llvm::CodeGenFileType::AssemblyFile));
+    HLOKIT_CHECK(
+        !machine->addPassesToEmitFile(passes, out, nullptr, llvm::CodeGenFileType::AssemblyFile));
     passes.run(**module);
   }
   return std::string(ptx);

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <utility>
 
-#include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "support/arithmetic.h"
+#include "support/check.h"
 
 namespace hlokit {
 namespace {
@@ -59,7 +59,7 @@ BlockRunner::BlockRunner(const Kernel& kernel, const HostKernel& code,
   const int64_t frame_bytes = code.frame_bytes * kernel.threads_per_block;
   if (shared_bytes + frame_bytes > 0) {
     memory_ = AllocateAligned(shared_bytes + frame_bytes);
-    CHECK(memory_ != nullptr) << "out of memory";
+    HLOKIT_CHECK(memory_ != nullptr, "out of memory");
   }
   prototype_ = {.arguments = checker != nullptr ? checker->arguments().data() : arguments.data(),
                 .shared_window = checker != nullptr ? TaggedPointer::kSharedWindow

@@ -7,7 +7,6 @@
 
 #include "absl/base/call_once.h"
 #include "absl/container/flat_hash_map.h"
-#include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -20,6 +19,7 @@
 #include "llvm/TargetParser/Host.h"
 #include "runtime/host/bitcode.h"
 #include "runtime/ptx/parser.h"
+#include "support/check.h"
 #include "support/status_macros.h"
 
 namespace hlokit {
@@ -52,7 +52,7 @@ std::unique_ptr<llvm::TargetMachine> MakeTargetMachine(bool optimize) {
   const llvm::Triple triple("x86_64-unknown-linux-gnu");
   std::string error;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
-  CHECK(target != nullptr) << error;
+  HLOKIT_CHECK(target != nullptr, error);
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
@@ -124,7 +124,8 @@ absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> EmitObject(llvm::Module& mod
   {
     llvm::raw_svector_ostream out(bytes);
     llvm::legacy::PassManager passes;
-    CHECK(!machine.addPassesToEmitFile(passes, out, nullptr, llvm::CodeGenFileType::ObjectFile));
+    HLOKIT_CHECK(
+        !machine.addPassesToEmitFile(passes, out, nullptr, llvm::CodeGenFileType::ObjectFile));
     passes.run(module);
   }
   return std::make_unique<llvm::SmallVectorMemoryBuffer>(std::move(bytes),

@@ -1,21 +1,12 @@
 #include "runtime/host/thread_pool.h"
 
-#include <sched.h>
-
 #include <algorithm>
 
+#include "support/parallel.h"
+
 namespace hlokit {
-namespace {
 
-int UsableCores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
-  return std::max<int>(1, std::thread::hardware_concurrency());
-}
-
-}  // namespace
-
-ThreadPool::ThreadPool(int threads) : threads_(threads > 0 ? threads : UsableCores()) {}
+ThreadPool::ThreadPool(int threads) : threads_(threads > 0 ? threads : AvailableCores()) {}
 
 ThreadPool::~ThreadPool() {
   {

@@ -1,4 +1,4 @@
-#include "driver/flag_set.h"
+#include "tools/common/flag_set.h"
 
 #include <string>
 #include <vector>

@@ -1,4 +1,4 @@
-#include "driver/isolate.h"
+#include "tools/run/isolate.h"
 
 #include <string>
 #include <vector>

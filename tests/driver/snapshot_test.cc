@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "catch2/catch_test_macros.hpp"
-#include "driver/run_hlo_module.h"
 #include "hlo/data/npy.h"
 #include "hlo/proto/proto.h"
 #include "support/files.h"
 #include "tests/support/inputs.h"
 #include "tests/support/value_of.h"
+#include "tools/run/run_hlo_module.h"
 
 namespace hlokit {
 namespace {

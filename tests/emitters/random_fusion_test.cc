@@ -1,10 +1,9 @@
-#include "tests/support/random_fusion.h"
-
 #include <catch2/catch_test_macros.hpp>
 #include <cstdlib>
 
 #include "absl/strings/numbers.h"
 #include "tests/emitters/kernel_check.h"
+#include "tests/random/random_module.h"
 
 namespace hlokit {
 namespace {
@@ -31,7 +30,7 @@ TEST_CASE("Random fusions match the interpreter under every budget and policy") 
     const PlanOptions& options = kOptions[seed % std::size(kOptions)];
     const int size = options.inline_policy == InlinePolicy::kNever ? 1 + seed % 3 : 1 + seed % 17;
     const Compilation compilation =
-        CheckKernels(RandomFusion(seed, size), {.plan = options, .assemble = seed < 400});
+        CheckKernels(random::RandomFusion(seed, size), {.plan = options, .assemble = seed < 400});
     several_launches += LaunchCount(compilation) > 1 ? 1 : 0;
   }
   CHECK(several_launches > FusionCount() / 10);

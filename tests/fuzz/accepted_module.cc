@@ -2,27 +2,30 @@
 
 #include <string>
 
-#include "absl/log/check.h"
 #include "hlo/proto/proto.h"
 #include "hlo/text/parser.h"
 #include "hlo/text/printer.h"
-#include "xla_passes/bare_fusion.h"
+#include "support/check.h"
+#include "xla_passes/common/bare_fusion.h"
+#include "xla_passes/kernel_builder/planner.h"
 #include "xla_passes/pipeline.h"
-#include "xla_passes/planner/planner.h"
-#include "xla_passes/xla_model/cost.h"
+#include "xla_passes/xla_cost/cost.h"
 
 namespace hlokit {
 namespace {
 
-void CheckIsNoFault(const absl::Status& status) { CHECK(!absl::IsInternal(status)) << status; }
+void CheckIsNoFault(const absl::Status& status) {
+  HLOKIT_CHECK(!absl::IsInternal(status), status.ToString());
+}
 
 void CheckReadsBack(const Module& module) {
   const std::string text = PrintModule(module);
   const absl::StatusOr<std::unique_ptr<Module>> again = ParseModule(text);
-  CHECK_OK(again.status()) << text;
+  HLOKIT_CHECK(again.status().ok(), again.status().message(), " ", text);
   const absl::StatusOr<std::string> proto = WriteProto(module);
   CheckIsNoFault(proto.status());
-  if (proto.ok()) CHECK_OK(ReadProto(*proto).status()) << text;
+  if (proto.ok())
+    HLOKIT_CHECK(ReadProto(*proto).status().ok(), ReadProto(*proto).status().message(), " ", text);
 }
 
 void CheckPasses(Module& module) {
@@ -47,7 +50,7 @@ void CheckPasses(Module& module) {
 void ReadAndExercise(std::string_view bytes, InputFormat format) {
   const absl::StatusOr<LoadedModule> loaded = LoadModuleFromBytes(bytes, "input", format);
   if (!loaded.ok()) {
-    CHECK(loaded.status().message().starts_with("input:")) << loaded.status();
+    HLOKIT_CHECK(loaded.status().message().starts_with("input:"), loaded.status().ToString());
     return;
   }
   CheckReadsBack(*loaded->module);

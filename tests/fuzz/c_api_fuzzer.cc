@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/log/check.h"
 #include "absl/strings/str_split.h"
 #include "integration/c/hlokit.h"
+#include "support/check.h"
 
 // The first line is the passes and then the options, between spaces. The rest is the module.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
@@ -20,12 +20,13 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
 
   const HlokitResult* result =
       hlokit_rewrite(parts.second.data(), parts.second.size(), words[0].c_str(), options.data());
-  CHECK(result->code != kHlokitInternal) << result->message;
-  CHECK((result->code == kHlokitOk) == (std::strlen(result->message) == 0));
-  if (result->code == kHlokitOk) CHECK(result->module[result->module_size] == '\0');
+  HLOKIT_CHECK(result->code != kHlokitInternal, result->message);
+  HLOKIT_CHECK((result->code == kHlokitOk) == (std::strlen(result->message) == 0));
+  if (result->code == kHlokitOk) HLOKIT_CHECK(result->module[result->module_size] == '\0');
   for (size_t i = 0; i < result->remark_count; ++i)
-    CHECK(std::strlen(result->remarks[i]->text) > 0);
-  for (size_t i = 0; i < result->edit_count; ++i) CHECK(result->edits[i]->computation != nullptr);
+    HLOKIT_CHECK(std::strlen(result->remarks[i]->text) > 0);
+  for (size_t i = 0; i < result->edit_count; ++i)
+    HLOKIT_CHECK(result->edits[i]->computation != nullptr);
   hlokit_result_free(result);
   return 0;
 }

@@ -1,5 +1,7 @@
 """A libFuzzer target, with a test that keeps it working."""
 
+load("//bazel:cc.bzl", "cc_binary")
+
 _SEEDS = [
     "//testdata/malformed",
     "//tests/support:every_op.hlo",
@@ -15,7 +17,7 @@ def fuzzer(name, deps):
       deps: what the source needs.
     """
     binary = name + "_fuzzer"
-    native.cc_binary(
+    cc_binary(
         name = binary,
         testonly = True,
         srcs = [binary + ".cc"],

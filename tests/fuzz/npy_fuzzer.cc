@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "absl/log/check.h"
 #include "hlo/data/npy.h"
+#include "support/check.h"
 
 // The first two bytes choose the shape that is expected.
 extern "C" int LLVMFuzzerTestOneInput(const unsigned char* data, size_t size) {
@@ -16,6 +16,6 @@ extern "C" int LLVMFuzzerTestOneInput(const unsigned char* data, size_t size) {
       hlokit::ParseNpy({reinterpret_cast<const char*>(data) + 2, size - 2}, shape);
   if (!array.ok()) return 0;
   const absl::StatusOr<hlokit::Literal> again = ParseNpy(SerializeNpy(*array), shape);
-  CHECK(again.ok() && *again == *array);
+  HLOKIT_CHECK(again.ok() && *again == *array);
   return 0;
 }

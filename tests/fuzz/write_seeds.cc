@@ -5,12 +5,12 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/data/npy.h"
 #include "hlo/load_module.h"
 #include "hlo/proto/proto.h"
 #include "hlo/text/printer.h"
+#include "support/check.h"
 #include "support/files.h"
 #include "tests/random/random_module.h"
 
@@ -34,8 +34,8 @@ class SeedWriter {
 
   void Add(std::string_view fuzzer, std::string_view bytes) {
     const std::string folder = absl::StrCat(folder_, "/", fuzzer);
-    CHECK_OK(MakeDirectory(folder));
-    CHECK_OK(WriteFileAtomically(absl::StrCat(folder, "/seed_", count_++), bytes));
+    CheckOk(MakeDirectory(folder));
+    CheckOk(WriteFileAtomically(absl::StrCat(folder, "/seed_", count_++), bytes));
   }
 
   void Add(const Module& module) {
@@ -69,7 +69,7 @@ class SeedWriter {
 }  // namespace hlokit
 
 int main(int argc, char** argv) {
-  CHECK_GE(argc, 2) << "usage: write_seeds DIR FILE...";
+  HLOKIT_CHECK(argc >= 2, "usage: write_seeds DIR FILE...");
   hlokit::SeedWriter writer(argv[1]);
   writer.AddArrays();
   for (const std::string& file : std::vector<std::string>(argv + 2, argv + argc)) {

@@ -7,8 +7,7 @@
 #include <new>
 #include <string>
 
-#include "absl/log/absl_check.h"
-#include "absl/log/absl_log.h"
+#include "support/check.h"
 
 namespace hlokit {
 namespace {
@@ -19,17 +18,17 @@ TEST_CASE("a failed check unwinds, and comes back as a located error") {
   const auto owner = std::make_shared<int>(3);
   const absl::Status status = RunContained([&owner] {
     const std::shared_ptr<int> held(owner, owner.get());
-    ABSL_CHECK_EQ(*held, 4);
+    HLOKIT_CHECK(*held == 4, "it holds ", *held);
     return absl::OkStatus();
   });
   CHECK(absl::IsInternal(status));
   CHECK_THAT(std::string(status.message()),
-             ContainsSubstring("contain_test.cc:") && ContainsSubstring("3 vs. 4"));
+             ContainsSubstring("contain_test.cc:") && ContainsSubstring("*held == 4: it holds 3"));
   CHECK(owner.use_count() == 1);
 }
 
-TEST_CASE("a fatal log and a lack of memory are errors too") {
-  CHECK(absl::IsInternal(RunContained([]() -> absl::Status { ABSL_LOG(FATAL) << "no"; })));
+TEST_CASE("an unreachable line and a lack of memory are errors too") {
+  CHECK(absl::IsInternal(RunContained([]() -> absl::Status { FailCheck("no"); })));
   CHECK(absl::IsResourceExhausted(RunContained([]() -> absl::Status { throw std::bad_alloc(); })));
   CHECK(absl::IsNotFound(RunContained([] { return absl::NotFoundError("its own"); })));
 }

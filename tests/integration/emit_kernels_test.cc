@@ -11,10 +11,10 @@
 #include "hlo/data/random_arguments.h"
 #include "hlo/eval/interpreter.h"
 #include "hlo/text/printer.h"
+#include "tests/random/random_module.h"
 #include "tests/support/inputs.h"
-#include "tests/support/random_fusion.h"
 #include "tests/support/value_of.h"
-#include "xla_passes/bare_fusion.h"
+#include "xla_passes/common/bare_fusion.h"
 
 namespace hlokit {
 namespace {
@@ -148,7 +148,8 @@ TEST_CASE("random fusions keep their results under XLA's kernel ABI") {
   int replaced = 0;
   int with_unused_parameters = 0;
   for (int seed = 0; seed < 60; ++seed) {
-    const Outcome outcome = Emit(RandomFusion(seed, 10));
+    const Outcome outcome = Emit(PrintModule(*random::RandomModule(
+        seed, {.profile = random::Profile::kFusion, .steps = 10, .portable = true})));
     replaced += !outcome.calls.empty();
     with_unused_parameters += outcome.text.find("_unused_") != std::string::npos;
   }

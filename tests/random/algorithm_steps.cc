@@ -126,6 +126,39 @@ Value LinearAlgebra(Draft& draft, Value /*x*/) {
   return Rounded(draft, factor);
 }
 
+// Each feature has two samples, two above and two below its mean, so all results are whole numbers.
+Value BatchNorm(Draft& draft, Value x) {
+  const int64_t count = Product(DimsOf(x));
+  if (count == 0) return x;
+  if (RankOf(x) > 0 && draft.OneIn(4)) {
+    return draft.Add(Op::kGetDimensionSize, {x},
+                     {{Attr::kDimensions, Dims{draft.Below(RankOf(x))}}});
+  }
+  const auto small = [&](const Dims& dims) {
+    return draft.Small(draft.Any(kS32, dims), -4, 4, kF32);
+  };
+  Value mean = draft.Small(draft.Reshape(x, {count}), -4, 4, kF32);
+  Value row = draft.Reshape(mean, {1, count});
+  Value samples = draft.Add(Op::kConcatenate,
+                            {draft.Add(Op::kAdd, {row, draft.Splat(row, 2)}),
+                             draft.Add(Op::kSubtract, {row, draft.Splat(row, 2)})},
+                            {{Attr::kDimensions, Dims{0}}});
+  const Op op = draft.Pick({Op::kBatchNormGrad, Op::kBatchNormInference, Op::kBatchNormTraining});
+  Values operands = {samples, small({count})};
+  if (op != Op::kBatchNormGrad) operands.push_back(small({count}));
+  if (op != Op::kBatchNormTraining) operands.insert(operands.end(), {mean, draft.Splat(mean, 4)});
+  if (op == Op::kBatchNormGrad) operands.push_back(small({2, count}));
+  const Shape shape = op == Op::kBatchNormInference
+                          ? samples->shape()
+                          : Shape::Tuple({samples->shape(), mean->shape(), mean->shape()});
+  Values results = draft.Leaves(
+      draft.Add(op, operands,
+                {{Attr::kEpsilon, std::string("0")}, {Attr::kFeatureIndex, int64_t{1}}}, shape));
+  for (Value& result : results)
+    result = draft.Convert(draft.Add(Op::kRoundNearestEven, {result}), kS32);
+  return draft.Share(results);
+}
+
 Value RandomDraw(Draft& draft, Value x) {
   // XLA leaves the values of its stateful ops open.
   if (!draft.portable() && draft.OneIn(2)) {

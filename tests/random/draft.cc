@@ -5,11 +5,11 @@
 #include <numeric>
 #include <utility>
 
-#include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/eval/definedness.h"
 #include "hlo/ir/verifier.h"
 #include "hlo/text/printer.h"
+#include "support/check.h"
 
 namespace hlokit::random {
 namespace {
@@ -29,15 +29,14 @@ bool KeepsLayout(Op op) {
 
 }  // namespace
 
-int64_t Product(const Dims& dims) {
-  return std::reduce(dims.begin(), dims.end(), int64_t{1}, std::multiplies());
-}
-
-Draft::Draft(uint64_t seed, bool portable)
+Draft::Draft(uint64_t seed, bool portable, Palette palette)
     : random_(seed),
+      palette_(std::move(palette)),
       portable_(portable),
       packs_bits_(!OneIn(3)),
-      max_elements_(OneIn(4) ? (OneIn(12) ? kHugeArray : kLargeArray) : kSmallArray),
+      max_elements_(palette_.max_elements > 0 ? palette_.max_elements
+                    : OneIn(4)                ? (OneIn(12) ? kHugeArray : kLargeArray)
+                                              : kSmallArray),
       module_(std::make_unique<Module>(absl::StrCat("random_", seed))),
       scope_{module_->AddComputation("main")} {}
 
@@ -57,6 +56,7 @@ Dims Draft::Subset(int64_t size) {
 }
 
 int64_t Draft::SomeSize() {
+  if (!palette_.sizes.empty()) return palette_.sizes[Below(std::ssize(palette_.sizes))];
   if (OneIn(60)) return 0;
   if (max_elements_ == kHugeArray && OneIn(2)) return Pick({257, 8192, 20001, 65537});
   if (max_elements_ >= kLargeArray && !OneIn(3)) {
@@ -87,9 +87,11 @@ Dims Draft::Factors(int64_t count) {
 }
 
 ElementType Draft::SomeType(TypeFilter allowed) {
-  const std::span<const ElementType> types = ArrayElementTypes();
+  const bool is_restricted = std::ranges::any_of(palette_.types, allowed);
+  const std::span<const ElementType> types = is_restricted ? palette_.types : ArrayElementTypes();
   while (true) {
-    const ElementType type = OneIn(3) ? Pick({kF32, kS32}) : types[Below(std::ssize(types))];
+    const ElementType type =
+        !is_restricted && OneIn(3) ? Pick({kF32, kS32}) : types[Below(std::ssize(types))];
     const bool is_common = BitWidth(type) >= (IsFloat(type) ? 16 : 8);
     if (allowed(type) && (is_common || !portable_)) return type;
   }
@@ -123,7 +125,8 @@ Value Draft::Add(Op op, const Values& operands, const Attributes& attributes,
                  const Shape& declared) {
   Value added = TryAdd(op, operands, attributes, declared);
   const Instruction& last = *scope_.computation->instructions().back();
-  CHECK(added != nullptr) << PrintInstruction(last) << ": " << InferShape(last).status();
+  HLOKIT_CHECK(added != nullptr, PrintInstruction(last), ": ",
+               InferShape(last).status().ToString());
   return added;
 }
 

@@ -10,6 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "hlo/data/random_stream.h"
 #include "hlo/ir/module.h"
+#include "support/arithmetic.h"
 
 namespace hlokit::random {
 
@@ -17,6 +18,15 @@ using Value = Instruction*;
 using Values = std::vector<Value>;
 using Attributes = std::vector<Attribute>;
 using TypeFilter = absl::FunctionRef<bool(ElementType)>;
+
+// What a draft is made of. An empty list allows anything.
+struct Palette {
+  std::vector<ElementType> types;
+  Dims sizes;
+  int64_t max_elements = 0;
+  // A step that is listed twice is twice as likely.
+  std::vector<Value (*)(class Draft&, Value)> steps;
+};
 
 // A random module in the making: the dice, the computation that is being written, and the values
 // that it has so far.
@@ -30,13 +40,14 @@ class Draft {
     bool is_fused = false;
   };
 
-  Draft(uint64_t seed, bool portable);
+  Draft(uint64_t seed, bool portable, Palette palette);
 
   Module& module() { return *module_; }
   std::unique_ptr<Module> TakeModule() { return std::move(module_); }
   Scope& scope() { return scope_; }
   // See RandomModuleOptions.
   bool portable() const { return portable_; }
+  const Palette& palette() const { return palette_; }
   int64_t max_elements() const { return max_elements_; }
 
   // Dice.
@@ -96,6 +107,7 @@ class Draft {
   Value Source(ElementType type, const Dims& dims);
 
   RandomStream random_;
+  const Palette palette_;
   const bool portable_;
   const bool packs_bits_;
   const int64_t max_elements_;
@@ -108,7 +120,6 @@ inline const Dims& DimsOf(Value x) { return x->shape().dims(); }
 inline int RankOf(Value x) { return x->shape().rank(); }
 inline bool IsInexactType(ElementType type) { return IsFloat(ComponentType(type)); }
 inline bool IsNarrowFloat(ElementType type) { return IsFloat(type) && BitWidth(type) < 32; }
-int64_t Product(const Dims& dims);
 
 }  // namespace hlokit::random
 

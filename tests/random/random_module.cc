@@ -4,9 +4,10 @@
 #include <ranges>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "hlo/ir/verifier.h"
+#include "hlo/text/printer.h"
+#include "support/check.h"
 #include "tests/random/steps.h"
 
 namespace hlokit::random {
@@ -46,18 +47,47 @@ constexpr Step kSteps[] = {
     {TopK, 1, false},
     {Fft, 1, false},
     {LinearAlgebra, 1, false},
+    {BatchNorm, 1, false},
     {RandomDraw, 2, false},
     {Loop, 5, false},
     {Conditional, 3, false},
     {Detour, 7, false},
 };
 
-const Step& SomeStep(Draft& draft) {
+Palette PaletteOf(Profile profile) {
+  using enum ElementType;
+  switch (profile) {
+    case Profile::kEverything:
+    case Profile::kFusion:
+      break;
+    case Profile::kRewrites:
+      return {{kF32, kS32}, {1, 2, 3, 4}, 256};
+    case Profile::kLargeArrays:
+      return {
+          {kF32, kS32},
+          {1, 270, 270, 270},
+          300'000,
+          {ExactOp, ExactOp, Rearrangement, Resizing, DynamicMove, Scatter, Reduce, Dot, Detour}};
+    case Profile::kBuffers:
+      return {{kS32},
+              {2},
+              16,
+              {ExactOp, Rearrangement, DynamicMove, DynamicMove, Call, Loop, Conditional, Detour}};
+    case Profile::kMoves:
+      return {{kS32}, {}, 3000, {Rearrangement, Rearrangement, Resizing, DynamicMove, Gather}};
+  }
+  return {};
+}
+
+auto SomeStep(Draft& draft) {
+  const auto& listed = draft.palette().steps;
   constexpr int kHeaviest = std::ranges::max(kSteps, {}, &Step::weight).weight;
   while (true) {
     const Step& step = kSteps[draft.Below(std::ssize(kSteps))];
-    if (draft.Below(kHeaviest) < step.weight && (step.fits_in_fusion || !draft.scope().is_fused)) {
-      return step;
+    const int64_t weight =
+        listed.empty() ? step.weight : kHeaviest / 2 * std::ranges::count(listed, step.take);
+    if (draft.Below(kHeaviest) < weight && (step.fits_in_fusion || !draft.scope().is_fused)) {
+      return step.take;
     }
   }
 }
@@ -87,6 +117,16 @@ Values Results(Draft& draft) {
   return results;
 }
 
+Computation* AddCallerOfFusion(Computation& body) {
+  Computation* caller = body.parent()->AddComputation("caller");
+  Values operands;
+  for (const Instruction* parameter : body.parameters())
+    operands.push_back(caller->AddParameter(parameter->shape()));
+  caller->set_root(caller->Add(Op::kFusion, body.root()->shape(), operands));
+  caller->root()->Set(Attr::kKind, std::string("kLoop")).Set(Attr::kCalls, &body);
+  return caller;
+}
+
 // Lets a result take the memory of a parameter of its shape.
 void Donate(Module& module, const Values& results) {
   for (size_t i = 0; i < results.size(); ++i) {
@@ -105,7 +145,7 @@ void Grow(Draft& draft, int steps) {
   while (steps > 0) {
     Value x = draft.Recent();
     const Values before = draft.scope().values;
-    Value y = SomeStep(draft).take(draft, x);
+    Value y = SomeStep(draft)(draft, x);
     const int64_t elements = Product(DimsOf(y));
     // Nothing but an empty array comes of an empty array, so those must stay rare.
     if (y == x || elements > draft.max_elements() || RankOf(y) > kMaxRank ||
@@ -120,17 +160,22 @@ void Grow(Draft& draft, int steps) {
 }
 
 std::unique_ptr<Module> RandomModule(uint64_t seed, const RandomModuleOptions& options) {
-  Draft draft(seed, options.portable);
-  Grow(draft, draft.Pick({1, 2, 3, 4, 6, 8, 10, 14, 24}));
+  Draft draft(seed, options.portable, PaletteOf(options.profile));
+  draft.scope().is_fused = options.profile == Profile::kFusion;
+  Grow(draft, options.steps > 0 ? options.steps : draft.Pick({1, 2, 3, 4, 6, 8, 10, 14, 24}));
   const Values results = Results(draft);
   Computation* entry = draft.scope().computation;
   entry->set_root(draft.Add(Op::kTuple, results));
   entry->RemoveDeadInstructions();
-  draft.module().set_entry(entry);
+  draft.module().set_entry(draft.scope().is_fused ? AddCallerOfFusion(*entry) : entry);
   draft.module().RemoveDeadComputations();
   if (!options.portable && draft.OneIn(3)) Donate(draft.module(), results);
-  CHECK_OK(Verify(draft.module()));
+  CheckOk(Verify(draft.module()));
   return draft.TakeModule();
+}
+
+std::string RandomFusion(uint64_t seed, int steps) {
+  return PrintModule(*RandomModule(seed, {.profile = Profile::kFusion, .steps = steps}));
 }
 
 }  // namespace hlokit::random

@@ -6,8 +6,6 @@
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
-#include "driver/flag_set.h"
-#include "driver/reduce/reducer.h"
 #include "hlo/load_module.h"
 #include "hlo/text/printer.h"
 #include "support/child_process.h"
@@ -15,6 +13,8 @@
 #include "support/status_macros.h"
 #include "tests/random/host_trial.h"
 #include "tests/random/random_module.h"
+#include "tools/common/flag_set.h"
+#include "tools/reduce/reducer.h"
 
 namespace hlokit::random {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "driver/console.h"
+#include "tools/common/console.h"
 
 namespace hlokit::random {
 

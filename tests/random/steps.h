@@ -34,6 +34,7 @@ Value Sort(Draft& draft, Value x);
 Value TopK(Draft& draft, Value x);
 Value Fft(Draft& draft, Value x);
 Value LinearAlgebra(Draft& draft, Value x);
+Value BatchNorm(Draft& draft, Value x);
 Value RandomDraw(Draft& draft, Value x);
 
 // control_steps.cc

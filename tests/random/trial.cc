@@ -17,9 +17,9 @@
 #include "hlo/text/parser.h"
 #include "hlo/text/printer.h"
 #include "support/status_macros.h"
-#include "xla_passes/plan/checker.h"
-#include "xla_passes/planner/planner.h"
-#include "xla_passes/xla_model/cost.h"
+#include "xla_passes/kernel_builder/planner.h"
+#include "xla_passes/kernel_ir/checker.h"
+#include "xla_passes/xla_cost/cost.h"
 
 namespace hlokit::random {
 namespace {

@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "absl/log/check.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/substitute.h"
 #include "runtime/host/host_platform.h"
+#include "support/check.h"
 #include "tests/runtime/test_kernel.h"
 
 namespace hlokit {
@@ -59,9 +59,9 @@ void Measure(const std::string& name, const TestKernel& kernel, int launches = 1
   absl::PrintF("| %s", name);
   for (const bool check_memory : {false, true}) {
     const auto platform = MakeHostPlatform({.check_memory = check_memory});
-    const double load = Milliseconds([&] { CHECK_OK(platform->Load(executable)); });
+    const double load = Milliseconds([&] { CheckOk(platform->Load(executable).status()); });
     const auto program = platform->Load(executable).value();
-    absl::PrintF(" | %.2f | %.2f", load, Milliseconds([&] { CHECK_OK(program->Run({})); }));
+    absl::PrintF(" | %.2f | %.2f", load, Milliseconds([&] { CheckOk(program->Run({}).status()); }));
   }
   absl::PrintF(" |\n");
 }

@@ -67,7 +67,6 @@ TEST_CASE("writing through a link keeps the link and the permissions") {
 
 TEST_CASE("foreign text stays text in each kind of output") {
   CHECK(Printable("a\x1b[2J\n\xff") == "a\uFFFD[2J\n\uFFFD");
-  CHECK(JsonString("\"\\é") == R"("\"\\é")");
   CHECK(EscapeMarkup("<a b=\"&\">").find_first_of("<>\"") == std::string::npos);
   CHECK(EscapeMarkdown("a\nb").find('\n') == std::string::npos);
 }

@@ -9,7 +9,7 @@
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "hlo/ir/verifier.h"
 #include "tests/support/inputs.h"
-#include "xla_passes/bare_fusion.h"
+#include "xla_passes/common/bare_fusion.h"
 
 namespace hlokit {
 namespace {

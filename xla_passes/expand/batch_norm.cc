@@ -5,35 +5,27 @@
 // with y = (x - mean) / sqrt(variance + epsilon) * scale + offset, feature by feature.
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
-#include "support/status_macros.h"
+#include "support/check.h"
 #include "xla_passes/expand/expansions.h"
 #include "xla_passes/expand/structure.h"
-#include "xla_passes/expand/unmodelled.h"
 
 namespace hlokit::expand {
 namespace {
 
-bool IsTraining(const Instruction& op) { return op.op_name() == "batch-norm-training"; }
-bool IsGradient(const Instruction& op) { return op.op_name() == "batch-norm-grad"; }
-
 // XLA holds it as an f32.
-std::optional<float> EpsilonOf(const Instruction& op) {
+float EpsilonOf(const Instruction& op) {
   float epsilon = 0;
-  if (!absl::SimpleAtof(AttributeText(op, "epsilon"), &epsilon)) return std::nullopt;
+  HLOKIT_CHECK(absl::SimpleAtof(op.text(Attr::kEpsilon), &epsilon));
   return epsilon;
 }
 
 class BatchNorm {
  public:
   BatchNorm(const Instruction& op, Value x)
-      : x_(x),
-        feature_(DimensionAttribute(op, "feature_index").value_or(0)),
-        epsilon_(EpsilonOf(op).value_or(0)) {
+      : x_(x), feature_(op.integer(Attr::kFeatureIndex)), epsilon_(EpsilonOf(op)) {
     for (int d = 0; d < x.rank(); ++d) {
       if (d == feature_) continue;
       others_.push_back(d);
@@ -77,44 +69,16 @@ class BatchNorm {
   int64_t samples_ = 1;
 };
 
-// The types of the arrays may differ, as they do in mixed-precision training.
-absl::Status CheckFloats(const Instruction& op, const Shape& found, const Dims& dims) {
-  if (IsFloat(found.type()) && found.dims() == dims) return absl::OkStatus();
-  return Malformed(op, absl::StrCat("needs floats like ",
-                                    Shape::Array(ElementType::kF32, dims).ToStringWithoutLayout(),
-                                    ", found ", found.ToStringWithoutLayout()));
-}
-
 }  // namespace
-
-absl::Status CheckBatchNorm(const Instruction& op) {
-  const int count = IsTraining(op) ? 3 : 5;
-  if (op.operand_count() != count) return Malformed(op, absl::StrCat("needs ", count, " operands"));
-  const std::optional<int64_t> feature = DimensionAttribute(op, "feature_index");
-  if (!feature) return Malformed(op, "needs a dimension of its operand as feature_index");
-  if (!EpsilonOf(op)) return Malformed(op, "needs a number as epsilon");
-
-  const Dims& whole = op.operand(0)->shape().dims();
-  const Dims features = {whole[*feature]};
-  for (int i = 0; i < count; ++i) {
-    const bool is_whole = i == 0 || (i == 4 && IsGradient(op));
-    HLOKIT_RETURN_IF_ERROR(CheckFloats(op, op.operand(i)->shape(), is_whole ? whole : features));
-  }
-  if (!IsTraining(op) && !IsGradient(op)) return CheckFloats(op, op.shape(), whole);
-  if (op.shape().elements().size() != 3) return Malformed(op, "needs a tuple of 3 results");
-  for (int i = 0; i < 3; ++i) {
-    HLOKIT_RETURN_IF_ERROR(CheckFloats(op, op.shape().elements()[i], i == 0 ? whole : features));
-  }
-  return absl::OkStatus();
-}
 
 Values ExpandBatchNorm(const Instruction& op, const Values& operands) {
   Values in;
   for (const Value operand : operands) in.push_back(Convert(operand, WideType(operands[0].type())));
   const BatchNorm norm(op, in[0]);
-  Values results = IsTraining(op)   ? norm.Train(in[1], in[2])
-                   : IsGradient(op) ? norm.Gradient(in[1], in[2], in[3], in[4])
-                                    : Values{norm.Normalize(in[1], in[2], in[3], in[4])};
+  Values results = op.op() == Op::kBatchNormTraining ? norm.Train(in[1], in[2])
+                   : op.op() == Op::kBatchNormGrad
+                       ? norm.Gradient(in[1], in[2], in[3], in[4])
+                       : Values{norm.Normalize(in[1], in[2], in[3], in[4])};
   const std::vector<const Shape*> shapes = op.shape().leaves();
   for (size_t i = 0; i < results.size(); ++i) results[i] = Convert(results[i], shapes[i]->type());
   return results;

@@ -44,7 +44,7 @@ Value FactorSmall(Value a) {
   const int64_t n = a.dim(kRow);
   Values triangle = FactorBlock(a);
   if (n > kMaxRecomputedSize) triangle = Store(triangle, "factor");
-  const Value zero = Constant(a.computation(), a.type(), 0, {a.dim(0)});
+  const Value zero = Splat(a.computation(), a.type(), 0, {a.dim(0)});
   Values entries;
   for (int64_t i = 0; i < n; ++i) {
     for (int64_t k = 0; k < n; ++k) {
@@ -90,7 +90,7 @@ Values ExpandCholesky(const Instruction& op, const Values& operands) {
   const Value factor = n <= kBlockSize ? FactorSmall(a) : FactorLarge(a);
 
   const Value pivot = Real(Entry(factor, n - 1, n - 1));
-  const Value one = Constant(a.computation(), pivot.type(), 1);
+  const Value one = Splat(a.computation(), pivot.type(), 1);
   const Value one_or_nan = Select(Compare(pivot, "GT", 0), one, std::nan(""));
   return {FromMatrices(orient(factor * Broadcast(one_or_nan, a.dims(), {0})), op.shape())};
 }

@@ -109,7 +109,7 @@ void CountDraws(Computation& computation, const ComputationSet& counting) {
   const Values originals = ValuesOf(computation.instructions());
   const bool is_entry = !counting.contains(&computation);
   Count count = {is_entry
-                     ? Constant(computation, ElementType::kU64, 0)
+                     ? Splat(computation, ElementType::kU64, 0)
                      : Value(computation.AddParameter(Shape::Scalar(ElementType::kU64), "draws"))};
   for (const Value original : originals) {
     Instruction& instruction = *original.instruction();

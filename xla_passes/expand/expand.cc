@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "absl/container/flat_hash_set.h"
-#include "support/status_macros.h"
 #include "xla_passes/expand/draw_counter.h"
 #include "xla_passes/expand/expansions.h"
 #include "xla_passes/expand/structure.h"
@@ -24,11 +23,23 @@ bool HasPlainShape(const Instruction* instruction) {
   });
 }
 
+// The size of a static dimension is a constant.
+Values ExpandGetDimensionSize(const Instruction& op, const Values& operands) {
+  const int64_t size = operands[0].dim(op.dims(Attr::kDimensions)[0]);
+  return {Splat(operands[0].computation(), ElementType::kS32, size)};
+}
+
 // Null if there is none.
-Expansion ExpansionOfModelledOp(const Instruction& op) {
+Expansion ExpansionOf(const Instruction& op) {
   // An attribute that we do not know could change what the op means.
   if (!op.verbatim_attributes().empty()) return nullptr;
   switch (op.op()) {
+    case Op::kBatchNormGrad:
+    case Op::kBatchNormInference:
+    case Op::kBatchNormTraining:
+      return ExpandBatchNorm;
+    case Op::kGetDimensionSize:
+      return ExpandGetDimensionSize;
     case Op::kCholesky:
       return ExpandCholesky;
     case Op::kCustomCall:
@@ -51,29 +62,10 @@ bool HasPlainShapes(const Instruction& op) {
   return HasPlainShape(&op) && std::ranges::all_of(op.operands(), HasPlainShape);
 }
 
-absl::StatusOr<Expansion> ExpansionOf(const Instruction& op) {
-  if (op.op() != Op::kUnknown) {
-    const Expansion expansion = ExpansionOfModelledOp(op);
-    return expansion != nullptr && HasPlainShapes(op) ? expansion : nullptr;
-  }
-  if (!HasPlainShapes(op)) return nullptr;
-  const std::string_view name = op.op_name();
-  if (name == "batch-norm-training" || name == "batch-norm-inference" ||
-      name == "batch-norm-grad") {
-    HLOKIT_RETURN_IF_ERROR(CheckBatchNorm(op));
-    return ExpandBatchNorm;
-  }
-  if (name == "get-dimension-size") {
-    HLOKIT_RETURN_IF_ERROR(CheckGetDimensionSize(op));
-    return ExpandGetDimensionSize;
-  }
-  return nullptr;
-}
-
 Values ExpandEmpty(const Instruction& op, const Values& operands) {
   Values leaves;
   for (const Shape* leaf : op.shape().leaves()) {
-    leaves.push_back(Constant(operands[0].computation(), leaf->type(), 0, leaf->dims()));
+    leaves.push_back(Splat(operands[0].computation(), leaf->type(), 0, leaf->dims()));
   }
   return leaves;
 }
@@ -81,7 +73,7 @@ Values ExpandEmpty(const Instruction& op, const Values& operands) {
 using ComputationSet = absl::flat_hash_set<const Computation*>;
 
 // Returns whether `instruction`, or something that it calls, was expanded.
-absl::StatusOr<bool> Expand(Instruction& instruction, const ComputationSet& changed) {
+bool Expand(Instruction& instruction, const ComputationSet& changed) {
   if (instruction.op() == Op::kCall) return changed.contains(instruction.callee(Attr::kToApply));
   if (instruction.op() == Op::kFusion) {
     Computation* body = instruction.callee(Attr::kCalls);
@@ -89,8 +81,8 @@ absl::StatusOr<bool> Expand(Instruction& instruction, const ComputationSet& chan
     instruction.Become(Op::kCall, instruction.operands()).Set(Attr::kToApply, body);
     return true;
   }
-  HLOKIT_ASSIGN_OR_RETURN(Expansion expansion, ExpansionOf(instruction));
-  if (expansion == nullptr) return false;
+  Expansion expansion = ExpansionOf(instruction);
+  if (expansion == nullptr || !HasPlainShapes(instruction)) return false;
   if (instruction.shape().byte_size() == 0) expansion = ExpandEmpty;
   Replace(instruction, ValuesOf(instruction.operands()),
           [&](const Values& operands) { return expansion(instruction, operands); });
@@ -100,12 +92,11 @@ absl::StatusOr<bool> Expand(Instruction& instruction, const ComputationSet& chan
 }  // namespace
 }  // namespace expand
 
-absl::StatusOr<bool> ExpandOps(Module& module) {
+bool ExpandOps(Module& module) {
   expand::ComputationSet changed;
   for (Computation* computation : module.CalleesFirst()) {
     for (Instruction* instruction : computation->instructions()) {
-      HLOKIT_ASSIGN_OR_RETURN(const bool expanded, expand::Expand(*instruction, changed));
-      if (expanded) changed.insert(computation);
+      if (expand::Expand(*instruction, changed)) changed.insert(computation);
     }
   }
   if (!expand::ExpandDraws(module) && changed.empty()) return false;

@@ -1,7 +1,6 @@
 #ifndef HLOKIT_XLA_PASSES_EXPAND_EXPAND_H_
 #define HLOKIT_XLA_PASSES_EXPAND_EXPAND_H_
 
-#include "absl/status/statusor.h"
 #include "hlo/ir/module.h"
 
 namespace hlokit {
@@ -13,10 +12,8 @@ namespace hlokit {
 // Needs:      a verified module.
 // Guarantees: names, layouts, control edges and the order of what was there stay, so a schedule
 //             stays valid. Random ops give what the interpreter gives.
-// Errors:     InvalidArgument for a malformed batch-norm or get-dimension-size, which the verifier
-//             does not look into.
 // Cost:       linear in the module; an op's expansion is at most logarithmic in its arrays' sizes.
-absl::StatusOr<bool> ExpandOps(Module& module);
+bool ExpandOps(Module& module);
 
 }  // namespace hlokit
 

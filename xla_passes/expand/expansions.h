@@ -2,21 +2,18 @@
 #define HLOKIT_XLA_PASSES_EXPAND_EXPANSIONS_H_
 
 // One file an op. `ExpandX` computes the leaves of `op`'s result from `operands`, which stand in
-// for its own. It needs static shapes, a result that is not all empty, and `CanExpandX` or `CheckX`
-// where there is one.
+// for its own. It needs static shapes, a result that is not all empty, and `CanExpandX` where there
+// is one.
 
-#include "absl/status/status.h"
-#include "xla_passes/expand/builder.h"
+#include "hlo/builder/builder.h"
 
 namespace hlokit::expand {
 
-absl::Status CheckBatchNorm(const Instruction& op);
+using namespace build;  // NOLINT(google-build-using-namespace): expansions are written in it.
+
 Values ExpandBatchNorm(const Instruction& op, const Values& operands);
 
 Values ExpandCholesky(const Instruction& op, const Values& operands);
-
-absl::Status CheckGetDimensionSize(const Instruction& op);
-Values ExpandGetDimensionSize(const Instruction& op, const Values& operands);
 
 bool CanExpandFft(const Instruction& op);
 Values ExpandFft(const Instruction& op, const Values& operands);

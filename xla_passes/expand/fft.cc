@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/arithmetic.h"
 #include "xla_passes/expand/expansions.h"
 #include "xla_passes/expand/structure.h"
 
@@ -76,9 +77,10 @@ class Transformer {
   Signal Along(Signal x, int64_t d, bool inverse) {
     const Dims dims = x.value.dims();
     const int64_t n = dims[d];
-    x.value = Reshape(x.value, {Product(dims, 0, d), n, Product(dims, d + 1, std::ssize(dims))});
+    x.value = Reshape(
+        x.value, {Product(std::span(dims).first(d)), n, Product(std::span(dims).subspan(d + 1))});
     const Dims radices = Radices(n);
-    const bool is_smooth = Product(radices, 0, std::ssize(radices)) == n;
+    const bool is_smooth = Product(radices) == n;
     x = is_smooth ? Stockham(x, inverse) : Bluestein(x, inverse);
     x.value = Reshape(x.value, dims);
     return x;
@@ -195,7 +197,7 @@ Values ExpandFft(const Instruction& op, const Values& operands) {
 
   if (kind == "IRFFT") x = {WholeSpectrum(x.Stored(), lengths.back())};
   const Value sums = transform.Along(x, last, inverse).value;
-  return {(kind == "IRFFT" ? Real(sums) : sums) / Product(lengths, 0, std::ssize(lengths))};
+  return {(kind == "IRFFT" ? Real(sums) : sums) / Product(lengths)};
 }
 
 }  // namespace hlokit::expand

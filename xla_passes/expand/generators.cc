@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "support/arithmetic.h"
+
 namespace hlokit::expand {
 namespace {
 
@@ -87,9 +89,9 @@ RandomWords ThreeFry(Value key, Value counter, const Shape& shape) {
   auto paired = std::ranges::find_if(dims, [](int64_t dim) { return dim % 2 == 0; });
   if (paired == dims.end()) paired = std::ranges::max_element(dims);
   const int64_t d = paired - dims.begin();
-  const int64_t outer = Product(dims, 0, d);
+  const int64_t outer = Product(std::span(dims).first(d));
   const int64_t pairs = (dims[d] + 1) / 2;
-  const int64_t inner = Product(dims, d + 1, shape.rank());
+  const int64_t inner = Product(std::span(dims).subspan(d + 1));
   Values words = generate(outer * pairs * inner);
   for (Value& word : words) word = Reshape(word, {outer, pairs, inner});
   const Value whole_pairs = Reshape(Stack(words, 2), {outer, 2 * pairs, inner});

@@ -6,9 +6,11 @@
 
 #include <cstdint>
 
-#include "xla_passes/expand/builder.h"
+#include "hlo/builder/builder.h"
 
 namespace hlokit::expand {
+
+using namespace build;  // NOLINT(google-build-using-namespace): expansions are written in it.
 
 struct RandomWords {
   // With the dimensions asked for: u64 for a type of 64 bits, and else u32.

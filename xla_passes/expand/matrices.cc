@@ -2,11 +2,14 @@
 
 #include <string>
 
+#include "support/arithmetic.h"
+
 namespace hlokit::expand {
 
 Value ToMatrices(Value x) {
   const int rank = x.rank();
-  const Dims dims = {Product(x.dims(), 0, rank - 2), x.dim(rank - 2), x.dim(rank - 1)};
+  const Dims dims = {Product(std::span(x.dims()).first(rank - 2)), x.dim(rank - 2),
+                     x.dim(rank - 1)};
   return Convert(Reshape(x, dims), WideType(x.type()));
 }
 

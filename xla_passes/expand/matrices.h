@@ -6,9 +6,11 @@
 #include <cstdint>
 
 #include "absl/functional/function_ref.h"
-#include "xla_passes/expand/builder.h"
+#include "hlo/builder/builder.h"
 
 namespace hlokit::expand {
+
+using namespace build;  // NOLINT(google-build-using-namespace): expansions are written in it.
 
 inline constexpr int64_t kRow = 1;
 inline constexpr int64_t kColumn = 2;

@@ -44,7 +44,7 @@ bool CanExpandDraw(const Instruction& op) {
 }
 
 Values ExpandDraw(const Instruction& op, const Values& operands, Value draw) {
-  const Value zero = Constant(draw.computation(), kU64, 0);
+  const Value zero = Splat(draw.computation(), kU64, 0);
   if (op.op() == Op::kRngGetAndUpdateState) {
     return {Reshape(Stack({zero, draw}, 0), op.shape().dims())};
   }

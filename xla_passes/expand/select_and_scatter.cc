@@ -63,8 +63,8 @@ Value SelectByReducing(const Instruction& op, Value operand, Value positions) {
   Computation& owner = operand.computation();
   const std::vector<WindowDim> window(op.window().begin(), op.window().end());
   Computation* choose = DefineChoice(op.callee(Attr::kSelect), operand, positions.type());
-  const Values inputs = {operand, positions, Constant(owner, operand.type(), 0),
-                         Constant(owner, positions.type(), kNowhere)};
+  const Values inputs = {operand, positions, Splat(owner, operand.type(), 0),
+                         Splat(owner, positions.type(), kNowhere)};
   const Value best =
       Emit(owner, Op::kReduceWindow, inputs, {{Attr::kWindow, window}, {Attr::kToApply, choose}});
   return Element(best, 1);
@@ -87,7 +87,7 @@ Values Taps(const Instruction& op, Value x, int filler) {
   }
   Computation& owner = x.computation();
   if (padding != std::vector<PadDim>(x.rank())) {
-    x = Emit(owner, Op::kPad, {x, Constant(owner, x.type(), filler)}, {{Attr::kPadding, padding}});
+    x = Emit(owner, Op::kPad, {x, Splat(owner, x.type(), filler)}, {{Attr::kPadding, padding}});
   }
   Values taps;
   for (const auto& slice : slices) {
@@ -167,7 +167,7 @@ Values CombineHits(Computation* scatter, Value values, Value hits) {
         return Tuple({Select(in[1], if_first, in[2]), in[1] | in[3]});
       });
   return Elements(Emit(owner, Op::kReduce,
-                       {values, hits, Constant(owner, type, 0), Constant(owner, pred, false)},
+                       {values, hits, Splat(owner, type, 0), Splat(owner, pred, false)},
                        {{Attr::kDimensions, Dims{0}}, {Attr::kToApply, combine}}));
 }
 

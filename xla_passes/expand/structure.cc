@@ -121,7 +121,7 @@ Value Sum(Value x, const Dims& dimensions) {
   Computation& owner = x.computation();
   Computation* add = DefineScalar(owner, "add", {x.type(), x.type()},
                                   [](const Values& terms) { return terms[0] + terms[1]; });
-  return Emit(owner, Op::kReduce, {x, Constant(owner, x.type(), 0)},
+  return Emit(owner, Op::kReduce, {x, Splat(owner, x.type(), 0)},
               {{Attr::kDimensions, dimensions}, {Attr::kToApply, add}});
 }
 
@@ -159,8 +159,8 @@ Values For(int64_t limit, int64_t step, const Values& state,
     return Values(all.begin(), all.begin() + std::ssize(state));
   };
   Values initial = Store(state, "initial");
-  initial.push_back(Constant(state[0].computation(), ElementType::kS32, 0));
-  initial.push_back(Constant(state[0].computation(), ElementType::kPred, limit > 0));
+  initial.push_back(Splat(state[0].computation(), ElementType::kS32, 0));
+  initial.push_back(Splat(state[0].computation(), ElementType::kPred, limit > 0));
   const Value loop = While(initial, [&](const Values& current) {
     const Value i = current[state.size()];
     Values next = Store(body(i, own_part(current)), "update");

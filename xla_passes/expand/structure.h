@@ -14,9 +14,11 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "xla_passes/expand/builder.h"
+#include "hlo/builder/builder.h"
 
 namespace hlokit::expand {
+
+using namespace build;  // NOLINT(google-build-using-namespace): expansions are written in it.
 
 // A new computation, named and located after `owner`. `body` maps its parameters to its root.
 Computation* Define(const Computation& owner, std::string_view role,

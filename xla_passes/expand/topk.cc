@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "support/arithmetic.h"
 #include "xla_passes/expand/expansions.h"
 #include "xla_passes/expand/structure.h"
 
@@ -69,7 +70,7 @@ Values ExpandTopK(const Instruction& op, const Values& operands) {
   Values pairs = {input, Iota(input.computation(), kS32, input.dims(), last)};
   if (!is_chunked) return Best(pairs, k, order);
 
-  const int64_t rows = Product(input.dims(), 0, last);
+  const int64_t rows = Product(std::span(input.dims()).first(last));
   for (int64_t length = input.dim(last), chunks = 0; chunks != 1; length = chunks * k) {
     chunks = CeilDivide(length, kChunkSize);
     const int64_t size = CeilDivide(length, chunks);

@@ -2,12 +2,12 @@
 
 #include <utility>
 
+#include "hlo/analysis/side_effects.h"
+#include "xla_passes/common/sweep.h"
 #include "xla_passes/fusion/grouping.h"
 #include "xla_passes/fusion/outline.h"
 #include "xla_passes/fusion/packing.h"
 #include "xla_passes/fusion/traits.h"
-#include "xla_passes/simplify/side_effects.h"
-#include "xla_passes/simplify/sweep.h"
 
 namespace hlokit {
 

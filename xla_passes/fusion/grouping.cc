@@ -7,8 +7,10 @@
 #include <string_view>
 #include <utility>
 
+#include "hlo/analysis/folds.h"
+#include "xla_passes/common/cost.h"
 #include "xla_passes/fusion/reading.h"
-#include "xla_passes/plan/budget.h"
+#include "xla_passes/inliner/budget.h"
 
 namespace hlokit {
 namespace {
@@ -251,10 +253,8 @@ class Grouper {
   void Explain(const Instruction& instruction, const Reading& reading, Objection objection) {
     const int64_t bytes = instruction.shape().byte_size();
     if (bytes <= kSmallBytes && Of(instruction).kind == Kind::kLight) return;
-    remarks_.push_back({"store",
-                        instruction.name(),
-                        std::string(objection),
-                        {{"bytes", bytes}, {"repeats", reading.repeats}}});
+    remarks_.push_back(Remark::Of(Remark::Kind::kStore, instruction.name(), objection,
+                                  {{"bytes", bytes}, {"repeats", reading.repeats}}));
   }
 
   const Computation& computation_;

@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "hlo/ir/computation.h"
+#include "hlo/ir/module.h"
+#include "xla_passes/common/remark.h"
 #include "xla_passes/fusion/group.h"
 #include "xla_passes/fusion/traits.h"
-#include "xla_passes/plan/fusion_plan.h"
 
 namespace hlokit {
 

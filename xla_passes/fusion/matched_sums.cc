@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-#include "xla_passes/plan/budget.h"
-#include "xla_passes/planner/summation_order.h"
+#include "hlo/analysis/folds.h"
+#include "xla_passes/kernel_builder/summation_order.h"
 
 namespace hlokit {
 namespace {

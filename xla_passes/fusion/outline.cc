@@ -8,10 +8,12 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/builder/tuples.h"
 #include "hlo/ir/module.h"
+#include "hlo/ir/op_table.h"
+#include "xla_passes/common/cost.h"
+#include "xla_passes/common/sweep.h"
 #include "xla_passes/fusion/traits.h"
-#include "xla_passes/plan/budget.h"
-#include "xla_passes/simplify/sweep.h"
 
 namespace hlokit {
 namespace {
@@ -36,7 +38,7 @@ const Instruction& Hero(const std::vector<Instruction*>& members) {
 
 // Our planner ignores it, but XLA's tools expect what XLA would say.
 std::string FusionKind(Op hero) {
-  if (hero == Op::kDot || hero == Op::kConvolution) return "kOutput";
+  if (HasTrait(hero, Trait::kContraction)) return "kOutput";
   return hero == Op::kReduce || hero == Op::kScatter ? "kInput" : "kLoop";
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "xla_passes/plan/budget.h"
+#include "hlo/analysis/folds.h"
 
 namespace hlokit {
 namespace {

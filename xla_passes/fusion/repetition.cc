@@ -6,7 +6,7 @@
 #include <ranges>
 #include <vector>
 
-#include "xla_passes/planner/cheap_ops.h"
+#include "hlo/ir/op_table.h"
 
 namespace hlokit {
 namespace {
@@ -107,7 +107,8 @@ void ChooseRepeated(const Computation& computation, std::span<Traits> traits) {
     const Uses own_uses = uses[instruction->index()];
     prices.push_back(PriceOfLoading(*instruction, own, own_uses));
     if (own.kind != Kind::kLight || own.reads_overwritten || own.is_overwritten) continue;
-    if (!OnlySelectsElements(instruction->op()) && !IsCheap(instruction->op())) continue;
+    if (!OnlySelectsElements(instruction->op()) && !HasTrait(instruction->op(), Trait::kCheap))
+      continue;
     const Price price = PriceOfRepeating(*instruction, prices);
     if (!IsWorthRepeating(*instruction, price, own_uses)) continue;
     prices.back() = price;

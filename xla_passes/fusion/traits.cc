@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include "hlo/analysis/arrays.h"
+#include "hlo/analysis/folds.h"
+#include "hlo/analysis/roles.h"
+#include "hlo/ir/op_table.h"
+#include "xla_passes/common/cost.h"
+#include "xla_passes/common/sweep.h"
 #include "xla_passes/fusion/repetition.h"
-#include "xla_passes/plan/budget.h"
-#include "xla_passes/planner/compilable.h"
-#include "xla_passes/program/roles.h"
-#include "xla_passes/simplify/sweep.h"
+#include "xla_passes/inliner/budget.h"
+#include "xla_passes/partitioner/compilable.h"
 
 namespace hlokit {
 namespace {
@@ -56,7 +60,7 @@ Kind KindOf(const Instruction& instruction) {
   }
   if (!HasSteps(instruction) && op != Op::kSort) return Kind::kLight;
   if (UnfusedCost(instruction).work <= kSlack.work) return Kind::kLight;
-  return op == Op::kDot || op == Op::kConvolution ? Kind::kContraction : Kind::kFold;
+  return HasTrait(op, Trait::kContraction) ? Kind::kContraction : Kind::kFold;
 }
 
 // Whether `operand` is among the arrays that the kUpdate `update` overwrites.
@@ -142,9 +146,7 @@ std::vector<Traits> FindTraits(const Computation& computation, SideEffects& effe
 }
 
 double ElementsOf(const Instruction& instruction) {
-  const Shape& shape = instruction.shape();
-  const Shape& array = shape.elements().empty() ? shape : shape.elements().front();
-  return static_cast<double>(std::max<int64_t>(array.element_count(), 1));
+  return std::max(ElementCount(instruction), 1.0);
 }
 
 bool ReadsSameIndex(const Instruction& user, const Instruction& operand) {

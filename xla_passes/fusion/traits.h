@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "hlo/analysis/side_effects.h"
 #include "hlo/ir/computation.h"
 #include "xla_passes/fusion/matched_sums.h"
-#include "xla_passes/simplify/side_effects.h"
 
 namespace hlokit {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
-#include "absl/log/check.h"
+#include "support/check.h"
 #include "xla_passes/indexing/index.h"
 
 namespace hlokit {
@@ -119,7 +119,7 @@ Index MovedIndex(ExprContext& context, const Instruction& move, Index index) {
       }
       return index;
     default:
-      CHECK(move.op() == Op::kCopy || move.op() == Op::kGetTupleElement) << move.op_name();
+      HLOKIT_CHECK(move.op() == Op::kCopy || move.op() == Op::kGetTupleElement, move.op_name());
       return index;
   }
 }
@@ -241,12 +241,6 @@ void NormalizeAll(Reads& reads) {
 }
 
 const Shape& UpdatesShape(const Instruction& scatter) { return scatter.operands().back()->shape(); }
-
-int64_t Product(const Shape& shape, const Dims& dims) {
-  int64_t product = 1;
-  for (const int64_t d : dims) product *= shape.dim(d);
-  return product;
-}
 
 }  // namespace
 
@@ -423,11 +417,11 @@ ScatterTarget Indexer::TargetOf(const Instruction& scatter, Expr update, Expr el
 
 int64_t UpdateCount(const Instruction& scatter) {
   const Shape& updates = UpdatesShape(scatter);
-  return Product(updates, OtherDims(updates.rank(), scatter.dims(Attr::kUpdateWindowDims)));
+  return updates.element_count(OtherDims(updates.rank(), scatter.dims(Attr::kUpdateWindowDims)));
 }
 
 int64_t WindowSize(const Instruction& scatter) {
-  return Product(UpdatesShape(scatter), scatter.dims(Attr::kUpdateWindowDims));
+  return UpdatesShape(scatter).element_count(scatter.dims(Attr::kUpdateWindowDims));
 }
 
 }  // namespace hlokit

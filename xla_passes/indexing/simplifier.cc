@@ -6,8 +6,8 @@
 #include <numeric>
 #include <optional>
 
-#include "absl/log/check.h"
 #include "support/arithmetic.h"
+#include "support/check.h"
 #include "xla_passes/indexing/expr.h"
 
 namespace hlokit {
@@ -65,7 +65,7 @@ class Simplifier {
   }
 
   Division Divide(Expr x, int64_t n) {
-    CHECK_GT(n, 0);
+    HLOKIT_CHECK(n > 0);
     if (n == 1) return {x, context_.Constant(0)};
     if (const auto found = context_.divisions_.find({x, n}); found != context_.divisions_.end()) {
       return found->second;

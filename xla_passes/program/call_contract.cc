@@ -4,9 +4,9 @@
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
+#include "hlo/analysis/leaf_offsets.h"
 #include "hlo/ir/alias_text.h"
 #include "hlo/text/shape_text.h"
-#include "xla_passes/program/leaf_offsets.h"
 
 namespace hlokit {
 namespace {

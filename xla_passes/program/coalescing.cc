@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "xla_passes/plan/overwriting.h"
+#include "xla_passes/kernel_ir/overwriting.h"
 #include "xla_passes/program/liveness.h"
 
 namespace hlokit {

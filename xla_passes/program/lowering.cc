@@ -7,15 +7,15 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/analysis/leaf_offsets.h"
+#include "hlo/analysis/offload.h"
+#include "hlo/analysis/roles.h"
+#include "support/check.h"
 #include "support/status_macros.h"
 #include "xla_passes/program/call_contract.h"
 #include "xla_passes/program/coalescing.h"
-#include "xla_passes/program/leaf_offsets.h"
-#include "xla_passes/program/offload.h"
 #include "xla_passes/program/program_builder.h"
-#include "xla_passes/program/roles.h"
 
 namespace hlokit {
 namespace {
@@ -139,7 +139,7 @@ class Lowering {
       case Role::kManyDevices:
         break;
     }
-    LOG(FATAL) << "PlanModule let " << instruction.name() << " pass";
+    FailCheck(absl::StrCat("PlanModule let ", instruction.name(), " pass"));
   }
 
   Arrays LowerConstant(const Instruction& constant) {

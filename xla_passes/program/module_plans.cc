@@ -9,12 +9,12 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "hlo/analysis/roles.h"
 #include "support/parallel.h"
 #include "support/progress.h"
 #include "support/status_macros.h"
-#include "xla_passes/plan/checker.h"
-#include "xla_passes/planner/planner.h"
-#include "xla_passes/program/roles.h"
+#include "xla_passes/kernel_builder/planner.h"
+#include "xla_passes/kernel_ir/checker.h"
 
 namespace hlokit {
 namespace {
@@ -85,7 +85,7 @@ std::vector<const Instruction*> Survey(const Module& module, const ProgramOption
   for (size_t i = 0; i < pending.size(); ++i) {
     const auto [sequence, is_new] = result.sequences.try_emplace(pending[i]);
     if (!is_new) continue;
-    const std::vector<bool> needed = NeededInstructions(*pending[i]);
+    const std::vector<bool> needed = pending[i]->LiveInstructions();
     for (const Instruction* instruction : pending[i]->instructions()) {
       if (!needed[instruction->index()]) continue;
       sequence->second.push_back(instruction);

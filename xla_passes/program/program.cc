@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "support/byte_size.h"
+#include "support/check.h"
 
 namespace hlokit {
 
@@ -53,7 +53,7 @@ std::string DescribeStep(const ProgramStep& step) {
     case kBranchEnd:
       return absl::StrCat("end of ", name);
   }
-  LOG(FATAL) << "not a kind of step";
+  FailCheck("not a kind of step");
 }
 
 }  // namespace hlokit

@@ -8,7 +8,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "hlo/ir/module.h"
-#include "xla_passes/plan/fusion_plan.h"
+#include "xla_passes/kernel_ir/fusion_plan.h"
 
 namespace hlokit {
 

@@ -5,10 +5,10 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/analysis/offload.h"
+#include "hlo/analysis/roles.h"
 #include "support/status_macros.h"
 #include "xla_passes/program/module_plans.h"
-#include "xla_passes/program/offload.h"
-#include "xla_passes/program/roles.h"
 
 namespace hlokit {
 

@@ -5,20 +5,22 @@
 #include <ranges>
 #include <vector>
 
-#include "xla_passes/program/offload.h"
+#include "hlo/analysis/offload.h"
 
 namespace hlokit {
 namespace {
 
-// How many operands one search looks at. It ends sooner at the next duplicate that has an anchor.
+// The most operands that one search looks at. A search ends sooner if it reaches a duplicate that
+// has an anchor.
 constexpr int kMaxOperands = 256;
-// How far an anchor may move back.
+// The most instructions that an anchor may move back over.
 constexpr int kMaxStepsBack = 8;
 
-// By index, the places in a second valid order, which runs first whatever `order` runs last. An
-// instruction depends on another only if it follows it in both (Veloso and others, "FELINE", 2014).
-// That is exact enough: recomputation runs after the original in the one, and before it here.
-std::vector<int> OpposedPlaces(const Computation& computation, const Recomputation& found) {
+// By index, the positions in a second valid order, which runs first whatever `order` runs last. An
+// instruction can depend on another only if it follows the other in both orders (Veloso and others,
+// "FELINE", 2014). That test is exact enough here: a recomputed value runs after its original in
+// the first order, and before its original in the second.
+std::vector<int> OpposedPositions(const Computation& computation, const Recomputation& found) {
   std::vector<absl::InlinedVector<int, 2>> readers(computation.size());
   std::vector<int> waits_for(computation.size());
   std::priority_queue<int> ready;
@@ -29,24 +31,25 @@ std::vector<int> OpposedPlaces(const Computation& computation, const Recomputati
     }
     waits_for[i] = instruction->operand_count();
   }
-  // Sources go first, or a duplicate would wait for the weight that it shares with the original.
+  // Values that are not stored go first. Otherwise a duplicate would wait for the weight that it
+  // shares with its original.
   const auto offer = [&](int i) {
     const bool is_source = found.values[i].form != Form::kStored;
-    ready.push(found.place[i] + (is_source ? computation.size() : 0));
+    ready.push(found.position[i] + (is_source ? computation.size() : 0));
   };
   for (int i = 0; i < computation.size(); ++i) {
     if (waits_for[i] == 0) offer(i);
   }
-  std::vector<int> places(computation.size());
-  for (int place = 0; !ready.empty(); ++place) {
+  std::vector<int> positions(computation.size());
+  for (int position = 0; !ready.empty(); ++position) {
     const int i = found.order[ready.top() % computation.size()];
     ready.pop();
-    places[i] = place;
+    positions[i] = position;
     for (const int reader : readers[i]) {
       if (--waits_for[reader] == 0) offer(reader);
     }
   }
-  return places;
+  return positions;
 }
 
 class AnchorSearch {
@@ -54,7 +57,7 @@ class AnchorSearch {
   AnchorSearch(const Computation& computation, Recomputation& found)
       : computation_(computation),
         found_(found),
-        opposed_place_(OpposedPlaces(computation, found)),
+        opposed_position_(OpposedPositions(computation, found)),
         first_reader_(computation.size(), kNoInstruction),
         last_read_(computation.size()),
         original_(computation.size(), kNoInstruction) {
@@ -62,7 +65,7 @@ class AnchorSearch {
       for (const Instruction* operand : At(i).operands()) {
         first_reader_[operand->index()] = i;
         if (&At(i) == computation.root()) continue;
-        last_read_[Input(*operand)] = std::max(last_read_[Input(*operand)], found.place[i]);
+        last_read_[Input(*operand)] = std::max(last_read_[Input(*operand)], found.position[i]);
       }
     }
     for (const Duplicate& duplicate : found.duplicates) {
@@ -95,7 +98,7 @@ class AnchorSearch {
     return found_.duplicate_of[i] < 0 ? nullptr : &found_.duplicates[found_.duplicate_of[i]];
   }
 
-  // A reload that repeats no stored value goes by what was put on the host.
+  // For a reload that repeats no stored value, the earlier copy is the value that went to the host.
   int PreviousOf(const Duplicate& duplicate) const {
     if (duplicate.previous != kNoInstruction) return duplicate.previous;
     const Instruction* source = At(duplicate.index).operand(0);
@@ -104,28 +107,29 @@ class AnchorSearch {
   }
 
   bool MayDependOn(int later, int earlier) const {
-    return found_.place[earlier] <= found_.place[later] &&
-           opposed_place_[earlier] <= opposed_place_[later];
+    return found_.position[earlier] <= found_.position[later] &&
+           opposed_position_[earlier] <= opposed_position_[later];
   }
 
   bool Follows(int candidate, const Duplicate& duplicate) const {
-    const Form form = found_.values[found_.values[candidate].number].form;
+    const Form form = found_.values[found_.values[candidate].value_class].form;
     return form != Form::kFree && form != Form::kGiven &&
            (MayDependOn(candidate, original_[duplicate.index]) ||
             MayDependOn(candidate, PreviousOf(duplicate)));
   }
 
   bool CanAnchor(int candidate, const Duplicate& duplicate) const {
-    return found_.place[candidate] < found_.place[duplicate.index] &&
+    return found_.position[candidate] < found_.position[duplicate.index] &&
            DuplicateAt(candidate) == nullptr && At(candidate).shape().is_array() &&
            MoveOf(At(candidate)) == Move::kNone && Follows(candidate, duplicate);
   }
 
-  // Returns whether `candidate` would do, be there a later one or not.
+  // Makes `candidate` the anchor, unless the duplicate has a later anchor. Returns whether
+  // `candidate` is a valid anchor.
   bool Offer(Duplicate& duplicate, int candidate) const {
     if (!CanAnchor(candidate, duplicate)) return false;
     if (duplicate.anchor == kNoInstruction ||
-        found_.place[candidate] > found_.place[duplicate.anchor]) {
+        found_.position[candidate] > found_.position[duplicate.anchor]) {
       duplicate.anchor = candidate;
     }
     return true;
@@ -134,7 +138,7 @@ class AnchorSearch {
   void Search(Duplicate& duplicate) const {
     int budget = kMaxOperands;
     for (int i = first_reader_[duplicate.index]; i != kNoInstruction; i = first_reader_[i]) {
-      // Results do not wait for one another.
+      // The results of a computation do not wait for one another.
       if (&At(i) == computation_.root() && At(i).op() == Op::kTuple) return;
       budget -= At(i).operand_count();
       if (budget < 0) return;
@@ -147,9 +151,10 @@ class AnchorSearch {
     }
   }
 
-  // An anchor is stored for as long as the recomputation takes. So where the gradient has only just
-  // been widened, it is better to wait for the narrow one. But that must be read again later: XLA
-  // takes out of a barrier what nothing reads from it.
+  // An anchor stays in memory for as long as the recomputation takes. So if the anchor is a
+  // gradient that has only just been widened, the narrow gradient is a better anchor. The narrow
+  // gradient must have a later user, though, because XLA removes from a barrier any value that
+  // nothing reads from it.
   void MoveBack(Duplicate& duplicate) const {
     int at = duplicate.anchor;
     for (int step = 0; step < kMaxStepsBack && At(at).operand_count() <= kMaxStepsBack; ++step) {
@@ -161,7 +166,7 @@ class AnchorSearch {
       }
       if (source == kNoInstruction || !CanAnchor(source, duplicate)) return;
       at = source;
-      if (last_read_[at] > found_.place[duplicate.index] &&
+      if (last_read_[at] > found_.position[duplicate.index] &&
           At(at).shape().byte_size() < At(duplicate.anchor).shape().byte_size())
         duplicate.anchor = at;
     }
@@ -169,12 +174,13 @@ class AnchorSearch {
 
   const Computation& computation_;
   Recomputation& found_;
-  // All by index.
-  std::vector<int> opposed_place_;
+  // These four are by instruction index.
+  std::vector<int> opposed_position_;
   std::vector<int> first_reader_;
-  // A place. The root does not count, as it reads nothing through a barrier.
+  // The position of the value's last user. The root does not count, since it reads nothing through
+  // a barrier.
   std::vector<int> last_read_;
-  // The first instruction with a duplicate's number.
+  // The first instruction of a duplicate's value class.
   std::vector<int> original_;
 };
 

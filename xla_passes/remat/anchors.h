@@ -6,12 +6,13 @@
 
 namespace hlokit {
 
-// Sets Duplicate::anchor. From each duplicate it follows its readers, and takes the latest
-// of their other operands that is there before the duplicate and depends on an earlier copy of it;
-// or a smaller value that this comes from directly.
+// Sets Duplicate::anchor. The search follows the users of each duplicate and looks at their other
+// operands. It takes the latest operand that precedes the duplicate and depends on an earlier copy
+// of the duplicate. If that operand comes directly from a smaller value, it takes the smaller
+// value.
 //
 // Guarantees: an anchor is an array on the device, is no duplicate, and precedes its duplicate in
-//             the order, so a barrier that carries it makes no cycle.
+//             the order, so a barrier that carries the anchor makes no cycle.
 // Cost:       O(n log n).
 void FindAnchors(const Computation& computation, Recomputation& recomputation);
 

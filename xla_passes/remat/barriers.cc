@@ -7,19 +7,22 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
+#include "hlo/analysis/folds.h"
+#include "hlo/builder/tuples.h"
 #include "hlo/ir/module.h"
-#include "xla_passes/simplify/sweep.h"
+#include "xla_passes/common/sweep.h"
 
 namespace hlokit {
 namespace {
 
 using Indices = absl::InlinedVector<int, 3>;
 
-// One sweep in the new order. It numbers instructions as plain CSE would, to see which of the kept
-// ones that would merge.
-class Rewriting {
+// Sweeps the computation once, in the new order. The sweep numbers instructions as plain CSE would,
+// to see which kept duplicates need a barrier.
+class BarrierWriter {
  public:
-  Rewriting(const Recomputation& found, const Verdicts& verdicts, Computation& computation)
+  BarrierWriter(const Recomputation& found, const MergeDecisions& decisions,
+                Computation& computation)
       : found_(found), computation_(computation), nodes_(computation.size()) {
     for (Instruction* instruction : computation.instructions()) {
       Node& node = nodes_[instruction->index()];
@@ -27,7 +30,7 @@ class Rewriting {
       node.survivor = instruction->index();
     }
     for (size_t d = 0; d < found.duplicates.size(); ++d)
-      Note(found.duplicates[d], verdicts.each[d]);
+      Note(found.duplicates[d], decisions.each[d]);
     for (Node& node : nodes_) {
       for (const Instruction* operand : node.original->operands()) {
         node.operands.push_back(nodes_[operand->index()].survivor);
@@ -50,32 +53,32 @@ class Rewriting {
  private:
   struct Node {
     Instruction* original = nullptr;
-    // The node that stands for it, and those that stand for its operands.
+    // The node that this one is merged into, or itself; and the survivors of its operands.
     int survivor = 0;
     Indices operands;
     bool is_dropped = false;
     const Duplicate* kept = nullptr;
 
-    // What readers are to read from now on.
+    // The instruction that later users are to read, which may come out of a barrier.
     Instruction* current = nullptr;
     // For a view or tuple: how many barriers there were when `current` was last checked.
     int checked_at = 0;
-    // The region of the last barrier that it went through.
+    // The region of the last barrier that the value went through.
     int passed = -1;
   };
 
-  void Note(const Duplicate& duplicate, const Verdict& verdict) {
+  void Note(const Duplicate& duplicate, const MergeDecision& decision) {
     Node& node = nodes_[duplicate.index];
-    if (verdict.keeps()) {
+    if (decision.keeps()) {
       node.kept = &duplicate;
       regions_[duplicate.region].push_back(duplicate.index);
       return;
     }
     node.is_dropped = has_merged_ = true;
-    if (verdict.target != kNoInstruction) node.survivor = nodes_[verdict.target].survivor;
+    if (decision.target != kNoInstruction) node.survivor = nodes_[decision.target].survivor;
   }
 
-  // Whether a barrier goes before it rather than after it.
+  // Whether the instruction is a view or a tuple. A barrier then carries its operands instead.
   bool IsSeenThrough(int i) const {
     const ValueFacts& value = found_.values[i];
     return value.form == Form::kView || (value.is_pure && nodes_[i].original->op() == Op::kTuple);
@@ -109,7 +112,8 @@ class Rewriting {
     return operands;
   }
 
-  // A view whose operand has since gone through a barrier is made anew.
+  // Returns the instruction that users are to read. A view is cloned if its operand has gone
+  // through a barrier since the view was made.
   Instruction* Current(int i) {
     Node& node = nodes_[i];
     if (!IsSeenThrough(i) || node.checked_at == barriers_) return node.current;
@@ -123,7 +127,7 @@ class Rewriting {
     return node.current;
   }
 
-  // Returns whether plain CSE would merge it.
+  // Points the instruction at its current operands. Returns whether plain CSE would then merge it.
   bool Connect(int i) {
     Instruction& instruction = *nodes_[i].original;
     instruction.set_operands(CurrentOperands(i));
@@ -137,19 +141,21 @@ class Rewriting {
     return value->op() == Op::kOptBarrier;
   }
 
-  // Whether XLA would undo it by other means than CSE: it deletes a round trip to the host, and
-  // joins contractions that share an operand.
+  // Whether XLA would undo the recomputation by other means than CSE. XLA deletes a round trip to
+  // the host, and joins contractions that share an operand.
   bool IsExposed(int i, const Indices& inputs) const {
     if (computation_.parent()->is_scheduled()) return false;
     if (nodes_[i].kept->is_bare_reload)
       return nodes_[inputs.front()].current == nodes_[inputs.front()].original;
-    return IsContraction(*nodes_[i].original) && std::ranges::any_of(inputs, [&](int input) {
-             return found_.values[input].is_shared && nodes_[input].kept == nullptr &&
-                    nodes_[input].passed != nodes_[i].kept->region && !ComesFromBarrier(input);
-           });
+    const auto is_bare_shared_value = [&](int input) {
+      const bool is_behind_barrier =
+          nodes_[input].passed == nodes_[i].kept->region || ComesFromBarrier(input);
+      return found_.values[input].is_shared && nodes_[input].kept == nullptr && !is_behind_barrier;
+    };
+    return IsContraction(*nodes_[i].original) && std::ranges::any_of(inputs, is_bare_shared_value);
   }
 
-  // Whether it is in memory throughout, and no concern of the barrier's.
+  // Whether the value is in memory throughout, so that a barrier need not carry it.
   bool IsWeight(int i) const {
     const Instruction* value = nodes_[i].original;
     if (value->op() == Op::kGetTupleElement) value = value->operand(0);
@@ -157,8 +163,9 @@ class Rewriting {
            !found_.values[i].is_shared;
   }
 
-  // Its inputs, but for the weights if it has others.
-  Indices CargoFor(int i) const {
+  // The inputs of one instruction that a barrier must carry. Weights count only if the instruction
+  // has no other input.
+  Indices InputsToCarry(int i) const {
     Indices inputs;
     AppendInputs(i, inputs);
     const auto is_weight = [this](int input) { return IsWeight(input); };
@@ -168,35 +175,36 @@ class Rewriting {
     return inputs;
   }
 
-  // What the barrier before `i` carries: its anchor and inputs, and if it is the region's first
-  // barrier, what the rest of the region reads from outside.
-  Indices Cargo(int i) {
+  // The values that the barrier before instruction `i` carries: the anchor and the inputs of `i`.
+  // The first barrier of a region also carries the values that the rest of the region reads from
+  // outside.
+  Indices ValuesToCarry(int i) {
     const Duplicate& duplicate = *nodes_[i].kept;
-    Indices inputs = CargoFor(i);
+    Indices inputs = InputsToCarry(i);
     if (const auto region = regions_.extract(duplicate.region)) {
       for (const int member : region.mapped()) {
-        if (found_.place[member] <= found_.place[i]) continue;
-        std::ranges::copy_if(CargoFor(member), std::back_inserter(inputs), [&](int input) {
-          return found_.place[input] < found_.place[i] && nodes_[input].kept == nullptr;
+        if (found_.position[member] <= found_.position[i]) continue;
+        std::ranges::copy_if(InputsToCarry(member), std::back_inserter(inputs), [&](int input) {
+          return found_.position[input] < found_.position[i] && nodes_[input].kept == nullptr;
         });
       }
     }
     if (duplicate.anchor != kNoInstruction) inputs.push_back(duplicate.anchor);
-    std::ranges::sort(inputs, {}, [this](int input) { return found_.place[input]; });
+    std::ranges::sort(inputs, {}, [this](int input) { return found_.position[input]; });
     inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
     return inputs;
   }
 
-  void AddBarrier(int i, const Indices& cargo) {
+  void AddBarrier(int i, const Indices& values) {
     const int first_new = computation_.size();
     std::vector<Instruction*> carried;
-    for (const int input : cargo) carried.push_back(nodes_[input].current);
+    for (const int input : values) carried.push_back(nodes_[input].current);
     Instruction* tuple = AddTuple(computation_, carried);
     Instruction* barrier = computation_.Add(Op::kOptBarrier, tuple->shape(), {tuple});
     barrier->set_location(nodes_[i].original->location());
-    for (int element = 0; element < std::ssize(cargo); ++element) {
-      nodes_[cargo[element]].current = AddTupleElement(barrier, element);
-      nodes_[cargo[element]].passed = nodes_[i].kept->region;
+    for (int element = 0; element < std::ssize(values); ++element) {
+      nodes_[values[element]].current = AddTupleElement(barrier, element);
+      nodes_[values[element]].passed = nodes_[i].kept->region;
     }
     for (Instruction* added : computation_.instructions().subspan(first_new))
       order_.push_back(added);
@@ -208,7 +216,8 @@ class Rewriting {
   void Visit(int i) {
     const Node& node = nodes_[i];
     if (node.is_dropped || (node.original == computation_.root() && IsSeenThrough(i))) {
-      // A loop's state that is only handed on must be seen to be.
+      // The root reads the original values. XLA must see that a loop hands on part of its state
+      // unchanged.
       for (int k = 0; k < std::ssize(node.operands); ++k) {
         node.original->set_operand(k, nodes_[node.operands[k]].original);
       }
@@ -218,7 +227,7 @@ class Rewriting {
       Indices inputs;
       AppendInputs(i, inputs);
       if (!inputs.empty() && (collides || IsExposed(i, inputs))) {
-        AddBarrier(i, Cargo(i));
+        AddBarrier(i, ValuesToCarry(i));
         Connect(i);
       }
     }
@@ -241,9 +250,9 @@ class Rewriting {
 
 }  // namespace
 
-bool CarryOut(const Recomputation& recomputation, const Verdicts& verdicts,
-              Computation& computation) {
-  return Rewriting(recomputation, verdicts, computation).Run();
+bool ApplyDecisions(const Recomputation& recomputation, const MergeDecisions& decisions,
+                    Computation& computation) {
+  return BarrierWriter(recomputation, decisions, computation).Run();
 }
 
 }  // namespace hlokit

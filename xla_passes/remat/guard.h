@@ -4,23 +4,24 @@
 #include <cstdint>
 #include <vector>
 
+#include "hlo/analysis/flops.h"
 #include "hlo/ir/module.h"
-#include "xla_passes/plan/fusion_plan.h"
-#include "xla_passes/remat/flops.h"
+#include "xla_passes/common/remark.h"
+#include "xla_passes/remat/merge_selection.h"
 #include "xla_passes/remat/recomputation.h"
-#include "xla_passes/remat/verdicts.h"
 
 namespace hlokit {
 
-// What becomes of a module's duplicates.
-struct Ruling {
-  // For each computation that has any.
-  std::vector<Verdicts> verdicts;
-  // Of all duplicates in turn. Rulings that agree on this need the same memory.
+// The decisions about all the duplicates of a module.
+struct MergePlan {
+  // One entry for each computation that has duplicates.
+  std::vector<MergeDecisions> decisions;
+  // For all duplicates in turn, whether the duplicate is kept. Two plans that agree on this need
+  // the same memory.
   std::vector<bool> kept;
 };
 
-// The recomputation in a module, and what can be done about it.
+// Finds the duplicates of a module once. It then makes a plan for any policy, and applies it.
 class CseGuard {
  public:
   // Needs: `module` stays as it is for as long as anything but Apply is called.
@@ -28,19 +29,19 @@ class CseGuard {
 
   // Unless the policy has slack, a computation keeps unmarked recomputation only if that saves a
   // tenth of the highest peak: a barrier costs fusion, and the model is not more exact than that.
-  Ruling Decide(const Policy& policy) const;
+  MergePlan Decide(const MergePolicy& policy) const;
 
-  // To the module or a clone of it. Also merges all that plain CSE merges and the ruling does not
-  // keep. Returns whether it changed anything.
-  bool Apply(const Ruling& ruling, Module& module) const;
+  // Applies the plan to the module or to a clone of it. It also merges everything else that plain
+  // CSE merges. Returns whether it changed anything.
+  bool Apply(const MergePlan& plan, Module& module) const;
 
-  // A remark for each duplicate, with what it takes and what it costs to compute.
-  std::vector<Remark> Explain(const Ruling& ruling) const;
+  // A remark for each duplicate, with its bytes and its flops.
+  std::vector<Remark> Explain(const MergePlan& plan) const;
 
   struct Site {
     const Computation* computation;
-    // Its place in Module::computations().
-    int place;
+    // The computation's position in Module::computations().
+    int position;
     Recomputation recomputation;
   };
   const std::vector<Site>& sites() const { return sites_; }

@@ -7,11 +7,11 @@
 
 namespace hlokit {
 
-// What names the instruction as deliberate recomputation, or nothing. Instructions of one
-// recomputation have equal marks, and those of nested checkpoints do not.
+// The mark that declares an instruction to be deliberate recomputation, or an empty string. The
+// instructions of one checkpoint have equal marks, and those of nested checkpoints do not.
 //
-//   JAX   its `op_name`, up to the last `rematted_computation`
-//   XLA   its own name, if that has a part such as `.remat` or `.remat2`
+//   JAX   the `op_name`, up to its last `rematted_computation`
+//   XLA   the name of the instruction, if that has a part such as `.remat` or `.remat2`
 std::string_view MarkOf(const Instruction& instruction);
 
 }  // namespace hlokit

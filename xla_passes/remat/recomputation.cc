@@ -5,11 +5,11 @@
 #include <ranges>
 #include <utility>
 
+#include "hlo/analysis/offload.h"
 #include "hlo/ir/module.h"
-#include "xla_passes/program/offload.h"
+#include "xla_passes/memory/lazy_order.h"
+#include "xla_passes/memory/orders.h"
 #include "xla_passes/remat/anchors.h"
-#include "xla_passes/remat/lazy_order.h"
-#include "xla_passes/schedule/orders.h"
 
 namespace hlokit {
 namespace {
@@ -21,19 +21,20 @@ bool IsBareReload(const Instruction& instruction, std::span<const ValueFacts> va
   return MoveOf(*source) == Move::kToHost;
 }
 
-// Without their anchors.
+// The duplicates along `order`, without their regions and anchors.
 std::vector<Duplicate> DuplicatesIn(std::span<Instruction* const> order,
                                     std::span<const ValueFacts> values) {
   std::vector<int> latest(values.size(), kNoInstruction);
-  std::vector<int> latest_kin(values.size(), kNoInstruction);
+  std::vector<int> latest_in_mark_class(values.size(), kNoInstruction);
   std::vector<Duplicate> duplicates;
   for (const Instruction* instruction : order) {
     const int i = instruction->index();
     if (values[i].form != Form::kStored) continue;
-    const Duplicate duplicate = {.index = i,
-                                 .previous = std::exchange(latest[values[i].number], i),
-                                 .previous_kin = std::exchange(latest_kin[values[i].kin], i),
-                                 .is_bare_reload = IsBareReload(*instruction, values)};
+    const Duplicate duplicate = {
+        .index = i,
+        .previous = std::exchange(latest[values[i].value_class], i),
+        .previous_in_mark_class = std::exchange(latest_in_mark_class[values[i].mark_class], i),
+        .is_bare_reload = IsBareReload(*instruction, values)};
     if (duplicate.previous != kNoInstruction || duplicate.is_bare_reload) {
       duplicates.push_back(duplicate);
     }
@@ -54,7 +55,8 @@ MemoryModel ModelBeforeFusion(const Computation& computation, std::span<const Va
   return model;
 }
 
-// An element can be an anchor from the moment its tuple is there, not only once it is needed.
+// Moves each get-tuple-element up to its tuple, so that the element can be an anchor as soon as the
+// tuple exists.
 Order WithElementsEarly(const Order& order, std::span<const ValueFacts> values) {
   const auto follows_tuple = [values](const Instruction* instruction) {
     return instruction->op() == Op::kGetTupleElement && values[instruction->index()].is_pure;
@@ -80,7 +82,8 @@ Order WithElementsEarly(const Order& order, std::span<const ValueFacts> values) 
 Order OrderToRecompute(const Computation& computation, std::span<const ValueFacts> values,
                        const MemoryModel& model) {
   const Dependencies dependencies = DependenciesOf(computation);
-  // Else the last block's recomputation could pass for the forward pass, and run before it.
+  // Marked instructions add nothing to the length of a chain. Otherwise the recomputation of the
+  // last checkpoint could be taken for the forward pass, and run before it.
   const Order guide = DepthFirstOrder(computation, dependencies, [values](const Instruction& step) {
     return values[step.index()].is_marked ? 0 : 1;
   });
@@ -91,7 +94,7 @@ Order OrderToRecompute(const Computation& computation, std::span<const ValueFact
   return WithElementsEarly(LazyOrder(model, dependencies, guide, waits), values);
 }
 
-// A shared value joins no region, or it would make one of all the microbatches.
+// A shared value joins no region, because it would unite the regions of all microbatches.
 void FindRegions(const Computation& computation, Recomputation& found) {
   const auto leader = [&found](int d) {
     while (found.duplicates[d].region != d) {
@@ -123,9 +126,9 @@ std::optional<Recomputation> FindRecomputation(const Computation& computation,
                           ? Order(written.begin(), written.end())
                           : OrderToRecompute(computation, values, model);
   Recomputation found{.values = std::move(values), .model = std::move(model)};
-  found.place.resize(order.size());
+  found.position.resize(order.size());
   for (const Instruction* instruction : order) {
-    found.place[instruction->index()] = static_cast<int>(found.order.size());
+    found.position[instruction->index()] = static_cast<int>(found.order.size());
     found.order.push_back(instruction->index());
   }
   found.duplicates = DuplicatesIn(order, found.values);

@@ -5,49 +5,53 @@
 #include <vector>
 
 #include "hlo/ir/computation.h"
+#include "xla_passes/memory/memory_model.h"
 #include "xla_passes/remat/values.h"
-#include "xla_passes/schedule/memory_model.h"
 
 namespace hlokit {
 
 inline constexpr int kNoInstruction = -1;
 
-// A stored value that an earlier instruction has computed too, or one that returns from the host.
+// A stored value that an earlier instruction has computed too, or a value that returns from the
+// host.
 struct Duplicate {
   int index = 0;
-  // The latest earlier instruction with the same number, and the latest of the same kin.
+  // The latest earlier instruction of the same value class, and the latest of the same mark class.
   int previous = kNoInstruction;
-  int previous_kin = kNoInstruction;
-  // What its readers wait for anyway, and what itself waits for an earlier copy:
+  int previous_in_mark_class = kNoInstruction;
+  // A value that the duplicate's users already depend on, and that is computed after the original.
+  // In a training step this is the incoming gradient. Here f' duplicates f:
   //
   //   x -> f -> ... -> loss -> ... -> anchor -> g
   //    \-> f' --------------------------------/
   //
-  // That is what tells recomputation: were f' merged, f would have to live until the anchor.
+  // An anchor is the sign of recomputation: if f' were merged, f would have to live until the
+  // anchor.
   int anchor = kNoInstruction;
-  // Duplicates that read one another have one region, as those of a checkpointed block do. It is a
-  // place in Recomputation::duplicates.
+  // Duplicates that read one another form a region, as the duplicates of one checkpoint do. A
+  // region is named by the position of one of its members in Recomputation::duplicates.
   int region = 0;
-  // Whether it fetches from the host what has only just been put there, as far as the graph says.
+  // Whether the duplicate fetches a value from the host with no barrier since the value went there.
   bool is_bare_reload = false;
 };
 
-// The duplicates of one computation, in the order that makes the most of them. Instructions are
-// named by index, so that this describes the computation's clones too.
+// The duplicates of one computation, and the order in which recomputing them saves the most memory.
+// Instructions are named by index, so this describes the clones of the computation too.
 struct Recomputation {
   std::vector<ValueFacts> values;
-  // Without views, and with free values, results and what is on the host taking no memory.
+  // This model sees through views. Free values, results and arrays on the host take no memory in
+  // it.
   MemoryModel model;
   std::vector<int> order;
-  // By index, the place in `order`.
-  std::vector<int> place;
-  // By place.
+  // By index, the instruction's position in `order`.
+  std::vector<int> position;
+  // In the order of `order`.
   std::vector<Duplicate> duplicates;
-  // By index, the place in `duplicates`, or -1.
+  // By index, the instruction's position in `duplicates`, or -1.
   std::vector<int> duplicate_of;
 };
 
-// Nothing if there are no duplicates. A scheduled module keeps its order. Cost: O(n log n).
+// Returns nothing if there are no duplicates. A scheduled module keeps its order. Cost: O(n log n).
 std::optional<Recomputation> FindRecomputation(const Computation& computation,
                                                std::vector<ValueFacts> values);
 

@@ -2,34 +2,36 @@
 #define HLOKIT_XLA_PASSES_REMAT_REMAT_CSE_H_
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "hlo/ir/module.h"
-#include "xla_passes/plan/fusion_plan.h"
-#include "xla_passes/remat/memory_profile.h"
+#include "xla_passes/common/remark.h"
+#include "xla_passes/memory/memory_profile.h"
 
 namespace hlokit {
 
 struct RematOptions {
-  // On MemoryProfile::temp_bytes.
+  // A limit on MemoryProfile::temp_bytes. `measure` must judge by the same limit.
   std::optional<int64_t> memory_limit;
-  // Takes a possible outcome through the later passes, and says what it needs.
-  std::function<absl::StatusOr<MemoryProfile>(std::unique_ptr<Module>)> measure;
+  MemoryEstimator measure;
 };
 
-// The `remat-cse` pass: merges duplicates, except for recomputation that is marked or that saves
-// memory, which it puts behind barriers. It also hoists weight casts out of loops where memory
-// allows. docs/remat.md describes it.
+// The CSE guard. It merges duplicates as CSE does, except for recomputation that is marked or that
+// saves memory, which it puts behind barriers. docs/remat.md describes it. Its steps are:
 //
-// A model of unfused memory proposes what to keep, and `measure` has the last word.
+//   values.h           numbers the values, through barriers too
+//   recomputation.h    finds the duplicates, an order for them, and their anchors (anchors.h)
+//   merge_selection.h  decides about each duplicate, by a model of unfused memory
+//   plan_search.h      chooses among several such plans, by `options.measure`
+//   barriers.h         rewrites the computation
 //
 // Needs:      calls are inlined, or recomputation in them goes unseen.
-// Guarantees: same results; running it again changes nothing. Without a limit, the planned peak is
-//             at most plain CSE's, or else that of honouring the marks and merging all else.
+// Guarantees: same results; running it again changes nothing. Without a limit, the measured peak is
+//             at most that of plain CSE, or else that of keeping only what is marked. A peak that
+//             is only estimated may be 1/128 above those.
 // Errors:     ResourceExhausted, with the least memory found, if nothing fits the limit.
 // Cost:       O(n log n), and a few measurements if there is a choice; with a limit, a few dozen.
 absl::StatusOr<bool> MergeKeepingRecomputation(Module& module, const RematOptions& options,
@@ -38,9 +40,10 @@ absl::StatusOr<bool> MergeKeepingRecomputation(Module& module, const RematOption
 // Recomputation that plain CSE would merge, at a cost in memory.
 struct EndangeredRecomputation {
   const Computation* computation = nullptr;
-  // In the order in which they would run.
+  // The duplicates, in the order in which they would run.
   std::vector<const Instruction*> instructions;
-  // The computation's peak with them and without, by the model alone.
+  // The computation's peak with those instructions and without them, by the model of unfused
+  // memory.
   int64_t peak_bytes = 0;
   int64_t merged_peak_bytes = 0;
 };

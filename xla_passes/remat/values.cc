@@ -7,16 +7,19 @@
 #include <tuple>
 
 #include "absl/container/flat_hash_set.h"
-#include "hlo/eval/single_device.h"
-#include "xla_passes/program/offload.h"
-#include "xla_passes/program/roles.h"
+#include "hlo/analysis/folds.h"
+#include "hlo/analysis/offload.h"
+#include "hlo/analysis/roles.h"
+#include "hlo/analysis/single_device.h"
+#include "hlo/ir/op_table.h"
+#include "xla_passes/common/sweep.h"
 #include "xla_passes/remat/marks.h"
-#include "xla_passes/simplify/sweep.h"
 
 namespace hlokit {
 namespace {
 
-// A longer chain of free values or of views is stored. That bounds every walk along one.
+// A value at the end of a longer chain of free values or views counts as stored. That bounds every
+// walk along such a chain.
 constexpr int kMaxChain = 8;
 
 bool IsView(const Instruction& instruction) {
@@ -24,14 +27,6 @@ bool IsView(const Instruction& instruction) {
   return op == Op::kBitcast || op == Op::kBroadcast || op == Op::kReshape || op == Op::kTranspose ||
          (instruction.operand_count() == 1 && instruction.shape().is_array() &&
           IsAnnotation(instruction) && MoveOf(instruction) == Move::kNone);
-}
-
-// Whether it takes about one operation for each element that it reads.
-bool IsLight(const Instruction& instruction) {
-  constexpr Op kOps[] = {Op::kBitcastConvert, Op::kConcatenate, Op::kCopy,
-                         Op::kDynamicSlice,   Op::kPad,         Op::kReduce,
-                         Op::kReverse,        Op::kSlice};
-  return IsElementwise(instruction.op()) || std::ranges::count(kOps, instruction.op()) > 0;
 }
 
 class Numbering {
@@ -49,7 +44,7 @@ class Numbering {
       values_[i].is_pure = !pinned[i] && IsMergeable(*instruction, effects);
       values_[i].form = FormOf(*instruction);
       Number(*instruction);
-      values_[i].is_prepared = IsPrepared(*instruction);
+      values_[i].is_weight_derived = IsWeightDerived(*instruction);
     }
     FindMarked();
     FindShared();
@@ -71,9 +66,9 @@ class Numbering {
   const ValueFacts& Of(const Instruction& instruction) const {
     return values_[instruction.index()];
   }
-  // The first instruction with the same number.
+  // The first instruction of the same value class.
   const Instruction& FirstLike(const Instruction& instruction) const {
-    return *computation_.instructions()[Of(instruction).number];
+    return *computation_.instructions()[Of(instruction).value_class];
   }
 
   bool ReadsOnlyFree(const Instruction& instruction) const {
@@ -108,7 +103,7 @@ class Numbering {
                : Form::kStored;
   }
 
-  // The instruction whose bits this one merely hands on.
+  // If `instruction` only hands on the bits of another instruction, returns that instruction.
   const Instruction* SeenThrough(const Instruction& instruction) const {
     if (instruction.IsOpaque() || instruction.operand_count() != 1) return nullptr;
     if (instruction.op() == Op::kOptBarrier) return instruction.operand(0);
@@ -125,7 +120,8 @@ class Numbering {
     return MoveOf(*source) == Move::kToHost ? source->operand(0) : nullptr;
   }
 
-  // Zero for none. What has only constants behind it needs no protection, since nothing waits.
+  // A number for the mark of `instruction`, or zero if it has no mark. A value that depends only on
+  // constants needs no mark, since merging it keeps no array alive.
   int TagOf(const Instruction& instruction) {
     if (Of(instruction).form != Form::kStored || ReadsOnlyFree(instruction)) return 0;
     if (MoveOf(instruction) == Move::kToDevice) return -1 - instruction.index();
@@ -136,56 +132,62 @@ class Numbering {
   void Number(const Instruction& instruction) {
     const int i = instruction.index();
     ValueFacts& value = values_[i];
-    value.operation = value.number = value.plain = value.kin = i;
+    value.operation = value.value_class = value.cse_class = value.mark_class = i;
     const int tag = TagOf(instruction);
     value.is_marked = tag != 0;
     if (value.is_pure) {
       value.operation = (*operations_.insert(&instruction).first)->index();
-      value.number = numbers_.Find(
-          instruction, value.operation, 0, [this](const auto& x) { return Of(x).number; }, i);
-      value.plain = plains_.Find(
-          instruction, value.operation, 0, [this](const auto& x) { return Of(x).plain; }, i);
-      value.kin = kins_.Find(
-          instruction, value.operation, tag, [this](const auto& x) { return Of(x).kin; }, i);
+      value.value_class = numbers_.Find(
+          instruction, value.operation, 0, [this](const auto& x) { return Of(x).value_class; }, i);
+      value.cse_class = cse_classes_.Find(
+          instruction, value.operation, 0, [this](const auto& x) { return Of(x).cse_class; }, i);
+      value.mark_class = mark_classes_.Find(
+          instruction, value.operation, tag, [this](const auto& x) { return Of(x).mark_class; }, i);
     }
     const Instruction* source = SeenThrough(instruction);
     if (source != nullptr && source->shape() == instruction.shape()) {
-      value.number = Of(*source).number;
+      value.value_class = Of(*source).value_class;
     }
   }
 
-  bool IsPrepared(const Instruction& instruction) const {
+  bool IsWeightDerived(const Instruction& instruction) const {
     const ValueFacts& value = Of(instruction);
-    if (value.number != instruction.index()) return values_[value.number].is_prepared;
-    if (value.form == Form::kStored && !(value.is_pure && IsLight(instruction))) return false;
+    if (value.value_class != instruction.index())
+      return values_[value.value_class].is_weight_derived;
+    if (value.form == Form::kStored &&
+        !(value.is_pure && HasTrait(instruction.op(), Trait::kLight)))
+      return false;
     return std::ranges::all_of(instruction.operands(), [this](const Instruction* operand) {
-      return Of(*operand).is_prepared;
+      return Of(*operand).is_weight_derived;
     });
   }
 
   void FindMarked() {
-    std::vector<bool> has_several_kins(values_.size());
+    std::vector<bool> has_several_marks(values_.size());
     for (const ValueFacts& value : values_) {
-      if (value.kin != values_[value.number].kin) has_several_kins[value.number] = true;
+      if (value.mark_class != values_[value.value_class].mark_class)
+        has_several_marks[value.value_class] = true;
     }
     const auto is_marked = [this](const Instruction* operand) { return Of(*operand).is_marked; };
     for (const Instruction* instruction : computation_.instructions()) {
       ValueFacts& value = values_[instruction->index()];
-      value.is_marked |=
-          has_several_kins[value.number] && std::ranges::any_of(instruction->operands(), is_marked);
+      value.is_marked |= has_several_marks[value.value_class] &&
+                         std::ranges::any_of(instruction->operands(), is_marked);
     }
   }
 
   void FindShared() {
-    // For an operation, an operand's place and its number: the number of the first result.
+    // The key is a contraction's operation, an operand's position and that operand's value class.
+    // It maps to the value class of the first such contraction.
     absl::flat_hash_map<std::tuple<int, int, int>, int> results;
     for (const Instruction* instruction : computation_.instructions()) {
       if (!IsContraction(*instruction)) continue;
       const ValueFacts& result = Of(*instruction);
-      for (int place = 0; place < instruction->operand_count(); ++place) {
-        const int number = Of(*instruction->operand(place)).number;
-        const auto first = results.try_emplace({result.operation, place, number}, result.number);
-        if (first.first->second != result.number && values_[number].is_prepared) {
+      for (int position = 0; position < instruction->operand_count(); ++position) {
+        const int number = Of(*instruction->operand(position)).value_class;
+        const auto first =
+            results.try_emplace({result.operation, position, number}, result.value_class);
+        if (first.first->second != result.value_class && values_[number].is_weight_derived) {
           values_[number].is_shared = true;
         }
       }
@@ -193,20 +195,20 @@ class Numbering {
     for (const Instruction* instruction : std::views::reverse(computation_.instructions())) {
       if (!Of(*instruction).is_shared) continue;
       for (const Instruction* operand : instruction->operands()) {
-        values_[Of(*operand).number].is_shared = true;
+        values_[Of(*operand).value_class].is_shared = true;
       }
     }
-    for (ValueFacts& value : values_) value.is_shared = values_[value.number].is_shared;
+    for (ValueFacts& value : values_) value.is_shared = values_[value.value_class].is_shared;
   }
 
   const Computation& computation_;
   std::vector<ValueFacts> values_;
-  // How many free values or views end in each instruction.
+  // By index, the length of the chain of free values or views that ends in the instruction.
   std::vector<int> chain_;
   absl::flat_hash_set<const Instruction*, HashOperation, SameOperation> operations_;
   NumberTable numbers_;
-  NumberTable plains_;
-  NumberTable kins_;
+  NumberTable cse_classes_;
+  NumberTable mark_classes_;
   absl::flat_hash_map<std::string_view, int> tags_;
 };
 
@@ -221,10 +223,6 @@ const Instruction& BehindViews(const Instruction& operand, std::span<const Value
   const Instruction* value = &operand;
   while (values[value->index()].form == Form::kView) value = value->operand(0);
   return *value;
-}
-
-bool IsContraction(const Instruction& instruction) {
-  return instruction.op() == Op::kDot || instruction.op() == Op::kConvolution;
 }
 
 }  // namespace hlokit

@@ -7,13 +7,13 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
+#include "hlo/analysis/equivalence.h"
+#include "hlo/analysis/side_effects.h"
 #include "hlo/ir/computation.h"
-#include "xla_passes/simplify/equivalence.h"
-#include "xla_passes/simplify/side_effects.h"
 
 namespace hlokit {
 
-// What an instruction is likely to cost in memory once it is fused.
+// What an instruction is likely to cost in memory once the module is fused.
 enum class Form : uint8_t {
   kFree,    // A few cheap ops away from scalar constants. Each reader computes it for itself.
   kView,    // A broadcast, reshape or transpose, which its readers look through.
@@ -22,43 +22,46 @@ enum class Form : uint8_t {
   kStored,  // An array of its own.
 };
 
-// What is known about an instruction without regard to order.
+// What is known about an instruction, whatever the order of its computation.
 struct ValueFacts {
   Form form = Form::kStored;
-  // Whether it may be merged, and deleted once nothing reads it.
+  // Whether the instruction may be merged, and deleted once nothing reads it.
   bool is_pure = false;
-  // Whether it has a mark (marks.h), returns from the host, or repeats a value from such a one.
+  // Whether the instruction has a mark (marks.h), returns from the host, or is a duplicate that
+  // reads such an instruction.
   bool is_marked = false;
-  // Whether only light ops lie between it and parameters or constants.
-  bool is_prepared = false;
-  // A prepared value that the same contraction applies to several others, as a weight's cast is
-  // applied to each microbatch; or what goes into one.
+  // Whether only light ops lie between the value and parameters or constants, as for the cast of a
+  // weight.
+  bool is_weight_derived = false;
+  // Whether the value is weight-derived and one contraction applies it to several inputs, as the
+  // cast of a weight is applied to each microbatch. The inputs of a shared value are shared too.
   bool is_shared = false;
 
-  // Each number is the index of the first instruction that has it.
-  // The same function of the operands.
+  // Four equivalence classes. Each class is named by the index of its first instruction.
+  //
+  // Instructions that apply one function, to whatever operands.
   int operation = 0;
-  // The same bits, seeing through barriers and through trips to the host and back.
-  int number = 0;
-  // What plain CSE merges: the same bits, with no barrier or trip between.
-  int plain = 0;
-  // The same, and with no mark (marks.h) to say that they are to stay apart.
-  int kin = 0;
+  // Instructions that have the same bits. This class sees through barriers, and through trips to
+  // the host and back.
+  int value_class = 0;
+  // Instructions that plain CSE merges. A barrier or a trip to the host separates two such classes.
+  int cse_class = 0;
+  // Instructions that plain CSE merges, and that have the same marks (marks.h).
+  int mark_class = 0;
 };
 
 // By index. Cost: linear.
 std::vector<ValueFacts> NumberValues(const Computation& computation, const Equivalence& equivalence,
                                      SideEffects& effects);
 
-// The value that an operand is a view of, or itself. Cost: constant.
+// The value that `operand` is a view of, or `operand` itself. Cost: constant.
 const Instruction& BehindViews(const Instruction& operand, std::span<const ValueFacts> values);
-
-bool IsContraction(const Instruction& instruction);
 
 // Hash-consing: gives equal numbers to equal operations on equal operands.
 class NumberTable {
  public:
-  // Returns the number that the first such call gave as `fresh`. `tag` must be equal too.
+  // Returns the `fresh` number of the first call that had this operation, this tag and these
+  // operand numbers.
   template <typename NumberOf>
   int Find(const Instruction& instruction, int operation, int tag, NumberOf number_of, int fresh) {
     Key key = {operation, tag};

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "hlo/analysis/equivalence.h"
 #include "xla_passes/simplify/constants.h"
-#include "xla_passes/simplify/equivalence.h"
 #include "xla_passes/simplify/rewriter.h"
 
 namespace hlokit {

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "hlo/builder/tuples.h"
 #include "hlo/eval/interpreter.h"
 #include "hlo/ir/module.h"
-#include "xla_passes/plan/budget.h"
-#include "xla_passes/simplify/sweep.h"
+#include "xla_passes/common/cost.h"
+#include "xla_passes/common/sweep.h"
 
 namespace hlokit {
 namespace {

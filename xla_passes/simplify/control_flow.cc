@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "hlo/eval/interpreter.h"
+#include "xla_passes/common/sweep.h"
 #include "xla_passes/simplify/constants.h"
 #include "xla_passes/simplify/loop_state.h"
 #include "xla_passes/simplify/rewriter.h"
 #include "xla_passes/simplify/splice.h"
-#include "xla_passes/simplify/sweep.h"
 
 namespace hlokit {
 namespace {

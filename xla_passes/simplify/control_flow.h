@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "hlo/analysis/side_effects.h"
 #include "hlo/ir/module.h"
-#include "xla_passes/simplify/side_effects.h"
 
 namespace hlokit {
 

@@ -5,9 +5,9 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/hash/hash.h"
-#include "xla_passes/simplify/equivalence.h"
-#include "xla_passes/simplify/side_effects.h"
-#include "xla_passes/simplify/sweep.h"
+#include "hlo/analysis/equivalence.h"
+#include "hlo/analysis/side_effects.h"
+#include "xla_passes/common/sweep.h"
 
 namespace hlokit {
 namespace {

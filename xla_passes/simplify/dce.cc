@@ -1,7 +1,7 @@
 #include "xla_passes/simplify/dce.h"
 
-#include "xla_passes/simplify/side_effects.h"
-#include "xla_passes/simplify/sweep.h"
+#include "hlo/analysis/side_effects.h"
+#include "xla_passes/common/sweep.h"
 
 namespace hlokit {
 

@@ -1,8 +1,8 @@
 #include "xla_passes/simplify/fold_constants.h"
 
+#include "hlo/analysis/side_effects.h"
+#include "xla_passes/common/sweep.h"
 #include "xla_passes/simplify/constants.h"
-#include "xla_passes/simplify/side_effects.h"
-#include "xla_passes/simplify/sweep.h"
 
 namespace hlokit {
 

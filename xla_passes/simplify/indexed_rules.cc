@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "support/arithmetic.h"
 #include "xla_passes/simplify/constants.h"
 #include "xla_passes/simplify/rewriter.h"
 
@@ -26,12 +27,6 @@ Dims DimsExcept(int rank, const Dims& excluded) {
     if (std::ranges::count(excluded, d) == 0) others.push_back(d);
   }
   return others;
-}
-
-int64_t Product(std::span<const int64_t> sizes) {
-  int64_t product = 1;
-  for (const int64_t size : sizes) product *= size;
-  return product;
 }
 
 // The index vectors of a gather or a scatter, in row-major order.
@@ -254,12 +249,12 @@ Instruction* SimplifyGather(Rewriter& rewriter, Instruction& gather) {
     const Dims& offsets = gather.dims(Attr::kOffsetDims);
     Dims window;
     for (const int64_t d : offsets) window.push_back(gather.shape().dim(d));
-    return rewriter.Broadcast(rewriter.Reshape(rewriter.Slice(x, std::move(box)), window),
+    return rewriter.Broadcast(rewriter.Reshape(rewriter.Slice(x, box), window),
                               gather.shape().dims(), offsets);
   }
   if (sizes[dim] != 1) return nullptr;
   box[dim] = {first[dim], starts.back()[dim] + 1, stride};
-  return AsGatherResult(rewriter, gather, rewriter.Slice(x, std::move(box)), dim);
+  return AsGatherResult(rewriter, gather, rewriter.Slice(x, box), dim);
 }
 
 Instruction* SimplifyScatter(Rewriter& rewriter, Instruction& scatter) {

@@ -6,9 +6,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
-#include "xla_passes/simplify/side_effects.h"
+#include "hlo/analysis/side_effects.h"
+#include "xla_passes/common/sweep.h"
 #include "xla_passes/simplify/splice.h"
-#include "xla_passes/simplify/sweep.h"
 
 namespace hlokit {
 namespace {
@@ -30,9 +30,9 @@ bool MayInline(const Instruction& instruction) {
          std::ranges::none_of(kKeepMarkers, is_marked);
 }
 
-class Inliner {
+class CallInliner {
  public:
-  explicit Inliner(Module& module) : module_(module), order_(SequencedComputations(module)) {
+  explicit CallInliner(Module& module) : module_(module), order_(SequencedComputations(module)) {
     callees_[module.entry()].has_other_uses = true;
     for (const Computation* computation : order_) FindCalls(*computation);
   }
@@ -48,12 +48,12 @@ class Inliner {
       const int64_t growth = size * (callee.calls - (callee.has_other_uses ? 0 : 1));
       const bool is_legal = CanSplice(*computation);
       callee.is_inlined = is_legal && growth <= remaining;
-      remarks.push_back({callee.is_inlined ? "inline" : "keep",
-                         computation->name(),
-                         !is_legal           ? "it has attributes that inlining would lose"
-                         : callee.is_inlined ? "within budget"
-                                             : "over budget",
-                         {{"calls", callee.calls}, {"growth", growth}, {"remaining", remaining}}});
+      remarks.push_back(Remark::Of(
+          callee.is_inlined ? Remark::Kind::kInline : Remark::Kind::kKeepCall, computation->name(),
+          !is_legal           ? "it has attributes that inlining would lose"
+          : callee.is_inlined ? "within budget"
+                              : "over budget",
+          {{"calls", callee.calls}, {"growth", growth}, {"remaining", remaining}}));
       if (callee.is_inlined) remaining -= growth;
     }
   }
@@ -124,7 +124,7 @@ class Inliner {
 }  // namespace
 
 bool InlineCalls(Module& module, std::vector<Remark>& remarks, const InlineBudget& budget) {
-  Inliner inliner(module);
+  CallInliner inliner(module);
   inliner.Decide(budget, remarks);
   return inliner.Expand();
 }

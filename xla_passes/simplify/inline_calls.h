@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "hlo/ir/module.h"
-#include "xla_passes/plan/fusion_plan.h"
+#include "xla_passes/common/remark.h"
 
 namespace hlokit {
 

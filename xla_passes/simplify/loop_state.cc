@@ -7,11 +7,12 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "hlo/builder/tuples.h"
 #include "hlo/ir/module.h"
+#include "xla_passes/common/sweep.h"
 #include "xla_passes/simplify/constants.h"
 #include "xla_passes/simplify/rewriter.h"
 #include "xla_passes/simplify/splice.h"
-#include "xla_passes/simplify/sweep.h"
 
 namespace hlokit {
 namespace {

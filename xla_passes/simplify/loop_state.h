@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "hlo/analysis/side_effects.h"
 #include "hlo/ir/computation.h"
-#include "xla_passes/simplify/side_effects.h"
 
 namespace hlokit {
 

@@ -119,7 +119,7 @@ Instruction* SliceOfSlice(Rewriter& rewriter, const Instruction& slice, const In
     outer[d] = Tight(inner[d].start + outer[d].start * inner[d].stride, slice.shape().dim(d),
                      outer[d].stride * inner[d].stride);
   }
-  return rewriter.Slice(x.operand(0), std::move(outer));
+  return rewriter.Slice(x.operand(0), outer);
 }
 
 // Applies if the slice lies within one operand.
@@ -130,7 +130,7 @@ Instruction* SliceOfConcatenate(Rewriter& rewriter, const Instruction& slice,
   for (Instruction* piece : x.operands()) {
     const int64_t size = piece->shape().dim(axis);
     if (box[axis].start < size) {
-      return box[axis].limit <= size ? rewriter.Slice(piece, std::move(box)) : nullptr;
+      return box[axis].limit <= size ? rewriter.Slice(piece, box) : nullptr;
     }
     box[axis].start -= size;
     box[axis].limit -= size;
@@ -149,13 +149,13 @@ Instruction* SliceOfPad(Rewriter& rewriter, const Instruction& slice, const Inst
     }
     ++d;
   }
-  return rewriter.Slice(x.operand(0), std::move(box));
+  return rewriter.Slice(x.operand(0), box);
 }
 
 Instruction* SliceOfBroadcast(Rewriter& rewriter, const Instruction& slice, const Instruction& x) {
   std::vector<SliceDim> box;
   for (const int64_t d : x.dims(Attr::kDimensions)) box.push_back(slice.slice()[d]);
-  return rewriter.Broadcast(rewriter.Slice(x.operand(0), std::move(box)), slice.shape().dims(),
+  return rewriter.Broadcast(rewriter.Slice(x.operand(0), box), slice.shape().dims(),
                             x.dims(Attr::kDimensions));
 }
 
@@ -169,7 +169,7 @@ Instruction* SliceOfReshape(Rewriter& rewriter, const Instruction& slice, const 
   const Dims from = LongDims(source->shape().dims());
   const Dims to = LongDims(x.shape().dims());
   for (size_t i = 0; i < from.size(); ++i) box[from[i]] = slice.slice()[to[i]];
-  return rewriter.Reshape(rewriter.Slice(source, std::move(box)), slice.shape().dims());
+  return rewriter.Reshape(rewriter.Slice(source, box), slice.shape().dims());
 }
 
 Instruction* SimplifySlice(Rewriter& rewriter, const Instruction& slice) {
@@ -195,7 +195,7 @@ Instruction* JoinSlices(Rewriter& rewriter, Instruction* left, Instruction* righ
   if (box[axis].stride != 1 || box[axis].limit != next[axis].start) return nullptr;
   box[axis].limit = next[axis].limit;
   next[axis].start = box[axis].start;
-  return box == next ? rewriter.Slice(left->operand(0), std::move(box)) : nullptr;
+  return box == next ? rewriter.Slice(left->operand(0), box) : nullptr;
 }
 
 // A kernel takes a limited number of arrays, and a fusion a limited amount of code.
@@ -287,7 +287,7 @@ Instruction* SimplifyDynamicSlice(Rewriter& rewriter, const Instruction& slice) 
     const int64_t start = ClampStart(*wanted, index->shape().type(), last);
     box.push_back({start, start + size, 1});
   }
-  return rewriter.Slice(x, std::move(box));
+  return rewriter.Slice(x, box);
 }
 
 Instruction* SimplifyDynamicUpdateSlice(const Instruction& update) {

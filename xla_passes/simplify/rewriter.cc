@@ -6,40 +6,17 @@
 #include <utility>
 
 #include "hlo/ir/module.h"
+#include "hlo/ir/op_table.h"
 #include "support/arithmetic.h"
-#include "xla_passes/simplify/sweep.h"
+#include "xla_passes/common/sweep.h"
 
 namespace hlokit {
 namespace {
 
+using build::Value;
+
 // How deep rules may set off other rules. It bounds the work for one instruction.
 constexpr int kMaxRuleDepth = 8;
-
-// Whether the op reads its operands by logical index alone, so that no layout can matter to it.
-bool IgnoresLayouts(Op op) {
-  switch (op) {
-    case Op::kBitcastConvert:
-    case Op::kBroadcast:
-    case Op::kConcatenate:
-    case Op::kConvolution:
-    case Op::kCopy:
-    case Op::kDot:
-    case Op::kDynamicSlice:
-    case Op::kDynamicUpdateSlice:
-    case Op::kGather:
-    case Op::kPad:
-    case Op::kReduce:
-    case Op::kReduceWindow:
-    case Op::kReshape:
-    case Op::kReverse:
-    case Op::kScatter:
-    case Op::kSlice:
-    case Op::kTranspose:
-      return true;
-    default:
-      return IsElementwise(op);
-  }
-}
 
 bool IsArrayCopy(const Instruction* instruction) {
   return Is(instruction, Op::kCopy) && instruction->shape().is_array();
@@ -90,7 +67,7 @@ Instruction* Rewriter::Rewrite(Instruction& instruction) {
   if (IsIdleSharding(instruction)) return instruction.operand(0);
   if (!IsPlain(instruction)) return nullptr;
   origin_ = &instruction;
-  if (!IgnoresLayouts(instruction.op()) ||
+  if (!HasTrait(instruction.op(), Trait::kIgnoresLayouts) ||
       std::ranges::none_of(instruction.operands(), IsArrayCopy)) {
     return ApplyRules(instruction);
   }
@@ -116,7 +93,7 @@ Instruction* Rewriter::ApplyRules(Instruction& instruction) {
   if (std::ranges::all_of(shape.leaves(), IsExact, &Shape::type)) {
     if (Instruction* folded = folder_.Fold(instruction)) return folded;
   }
-  if (!shape.is_array() || !IgnoresLayouts(op)) return nullptr;
+  if (!shape.is_array() || !HasTrait(op, Trait::kIgnoresLayouts)) return nullptr;
   const auto callees = instruction.callees();
   if (!std::ranges::all_of(callees, [](const Computation* callee) { return IsOneOp(*callee); })) {
     return nullptr;
@@ -141,12 +118,16 @@ Instruction* Rewriter::Simplified(Instruction* fresh) {
   return simpler != nullptr ? simpler : fresh;
 }
 
+Instruction* Rewriter::Simplified(build::Value built, Instruction* operand) {
+  return built.instruction() == operand ? operand : Simplified(built.instruction());
+}
+
 Instruction* Rewriter::Emit(Op op, ElementType type, const Dims& dims,
                             std::span<Instruction* const> operands,
                             std::span<const Attribute> attributes) {
-  Instruction* fresh = origin_->parent()->Add(op, Shape::Array(type, dims), operands);
-  for (const Attribute& attribute : attributes) fresh->Set(attribute.key, attribute.value);
-  return Simplified(fresh);
+  return Simplified(build::Emit(*origin_->parent(), op, build::ValuesOf(operands),
+                                {attributes.begin(), attributes.end()}, Shape::Array(type, dims))
+                        .instruction());
 }
 
 Instruction* Rewriter::Like(const Instruction& model, const Dims& dims,
@@ -178,34 +159,27 @@ Instruction* Rewriter::Reshape(Instruction* x, const Dims& dims) {
 }
 
 Instruction* Rewriter::Transpose(Instruction* x, const Dims& permutation) {
-  if (std::ranges::is_sorted(permutation)) return x;
-  Dims dims;
-  for (const int64_t d : permutation) dims.push_back(x->shape().dim(d));
-  return Emit(Op::kTranspose, x->shape().type(), dims, {{x}}, {{{Attr::kDimensions, permutation}}});
+  return Simplified(build::Transpose(Value(x), permutation), x);
 }
 
-Instruction* Rewriter::Slice(Instruction* x, std::vector<SliceDim> slice) {
-  Dims dims;
-  for (const SliceDim& dim : slice) dims.push_back(CeilDiv(dim.limit - dim.start, dim.stride));
-  if (dims == x->shape().dims()) return x;
-  return Emit(Op::kSlice, x->shape().type(), dims, {{x}}, {{{Attr::kSlice, std::move(slice)}}});
+Instruction* Rewriter::Slice(Instruction* x, const std::vector<SliceDim>& slice) {
+  return Simplified(build::Slice(Value(x), slice), x);
 }
 
 Instruction* Rewriter::Convert(Instruction* x, ElementType type) {
-  return x->shape().type() == type ? x : Emit(Op::kConvert, type, x->shape().dims(), {{x}});
+  return Simplified(build::Convert(Value(x), type), x);
 }
 
 Instruction* Rewriter::Binary(Op op, Instruction* a, Instruction* b) {
-  return Emit(op, a->shape().type(), a->shape().dims(), std::array{a, b});
+  return Simplified(build::Binary(op, Value(a), Value(b)), a);
 }
 
 Instruction* Rewriter::Compare(std::string_view direction, Instruction* a, Instruction* b) {
-  return Emit(Op::kCompare, ElementType::kPred, a->shape().dims(), std::array{a, b},
-              {{{Attr::kDirection, std::string(direction)}}});
+  return Simplified(build::Compare(Value(a), direction, Value(b)), a);
 }
 
 Instruction* Rewriter::Select(Instruction* predicate, Instruction* a, Instruction* b) {
-  return Emit(Op::kSelect, a->shape().type(), a->shape().dims(), std::array{predicate, a, b});
+  return Simplified(build::Select(Value(predicate), Value(a), Value(b)), a);
 }
 
 Instruction* Rewriter::Combine(const Computation& combiner, Instruction* a, Instruction* b) {

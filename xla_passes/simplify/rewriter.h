@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "hlo/builder/builder.h"
 #include "hlo/ir/computation.h"
 #include "xla_passes/simplify/constants.h"
 
@@ -24,7 +25,8 @@ class Rewriter {
   // What should stand for `instruction`, or null. For Sweep.
   Instruction* Rewrite(Instruction& instruction);
 
-  // For rules. Each returns an instruction with the value that its name says.
+  // For rules: the builder, with its results simplified. Each returns an instruction with the value
+  // that its name says.
   Instruction* Emit(Op op, ElementType type, const Dims& dims,
                     std::span<Instruction* const> operands,
                     std::span<const Attribute> attributes = {});
@@ -37,7 +39,7 @@ class Rewriter {
   Instruction* Broadcast(Instruction* x, const Dims& dims, const Dims& mapping);
   Instruction* Reshape(Instruction* x, const Dims& dims);
   Instruction* Transpose(Instruction* x, const Dims& permutation);
-  Instruction* Slice(Instruction* x, std::vector<SliceDim> slice);
+  Instruction* Slice(Instruction* x, const std::vector<SliceDim>& slice);
   Instruction* Convert(Instruction* x, ElementType type);
   Instruction* Binary(Op op, Instruction* a, Instruction* b);
   Instruction* Compare(std::string_view direction, Instruction* a, Instruction* b);
@@ -48,6 +50,8 @@ class Rewriter {
  private:
   Instruction* ApplyRules(Instruction& instruction);
   Instruction* Simplified(Instruction* fresh);
+  // The builder returns `operand` itself where there is nothing to build.
+  Instruction* Simplified(build::Value built, Instruction* operand);
 
   ConstantFolder folder_;
   // What is being rewritten. New instructions take its place and metadata.

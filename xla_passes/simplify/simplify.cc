@@ -1,9 +1,9 @@
 #include "xla_passes/simplify/simplify.h"
 
+#include "hlo/analysis/side_effects.h"
+#include "xla_passes/common/sweep.h"
 #include "xla_passes/simplify/control_flow.h"
 #include "xla_passes/simplify/rewriter.h"
-#include "xla_passes/simplify/side_effects.h"
-#include "xla_passes/simplify/sweep.h"
 
 namespace hlokit {
 namespace {
@@ -35,10 +35,9 @@ bool Simplify(Module& module, std::vector<Remark>& remarks) {
     }
   }
   if (!is_settled || control_flow.is_out_of_budget()) {
-    remarks.push_back({"stop",
-                       module.name(),
-                       "control flow reached the limit of work on it",
-                       {{"rounds", rounds}}});
+    remarks.push_back(Remark::Of(Remark::Kind::kStop, module.name(),
+                                 "control flow reached the limit of work on it",
+                                 {{"rounds", rounds}}));
   }
   if (changed) module.RemoveDeadComputations();
   return changed;

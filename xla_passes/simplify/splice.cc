@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "xla_passes/simplify/sweep.h"
+#include "xla_passes/common/sweep.h"
 
 namespace hlokit {
 namespace {

@@ -1,9 +1,10 @@
-// The interpreter has no batch-norm, so the reference is the definition, and its slope.
+// The definition and its slope check both the expansions and the interpreter.
 
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "catch2/catch_test_macros.hpp"
+#include "hlo/load_module.h"
 #include "tests/support/inputs.h"
 #include "tests/xla_passes/expand/expansion_check.h"
 #include "xla_passes/expand/expand.h"
@@ -46,10 +47,12 @@ std::vector<Literal> Train(const std::vector<Literal>& in) {
 
 void CheckResults(const std::string& text, const std::vector<Literal>& arguments,
                   const std::vector<Literal>& expected) {
-  const auto mismatch = DescribeMismatch(expected, ResultsOf(*Expanded(text), arguments),
-                                         {.absolute = 1e-7, .relative = 0});
-  INFO(mismatch.value_or(""));
-  CHECK_FALSE(mismatch.has_value());
+  for (const auto& module : {Expanded(text), ParseOrFail(text)}) {
+    const auto mismatch = DescribeMismatch(expected, ResultsOf(*module, arguments),
+                                           {.absolute = 1e-7, .relative = 0});
+    INFO(mismatch.value_or(""));
+    CHECK_FALSE(mismatch.has_value());
+  }
 }
 
 TEST_CASE("batch-norm-training and -inference follow the definition") {
@@ -88,10 +91,9 @@ TEST_CASE("batch-norm-grad is the slope of batch-norm-training") {
 
 TEST_CASE("a malformed batch-norm is a located error") {
   const auto error = [](const std::string& last, std::string_view attributes) {
-    const auto module =
-        ParseOrFail(ModuleOf(kWhole, "batch-norm-inference",
-                             {kWhole, kFeatures, kFeatures, kFeatures, last}, attributes));
-    const absl::Status status = ExpandOps(*module).status();
+    const std::string text = ModuleOf(kWhole, "batch-norm-inference",
+                                      {kWhole, kFeatures, kFeatures, kFeatures, last}, attributes);
+    const absl::Status status = LoadModuleFromBytes(text, "bad.hlo").status();
     CHECK(absl::IsInvalidArgument(status));
     CHECK(status.message().find(":9:") != std::string::npos);
     return std::string(status.message());

@@ -2,6 +2,7 @@
 
 #include "catch2/catch_test_macros.hpp"
 #include "hlo/ir/verifier.h"
+#include "hlo/load_module.h"
 #include "hlo/text/printer.h"
 #include "tests/support/inputs.h"
 #include "tests/xla_passes/expand/expansion_check.h"
@@ -62,9 +63,9 @@ ENTRY main {
 TEST_CASE("get-dimension-size of a static shape is its size") {
   const std::string text = ModuleOf("s32[]", "get-dimension-size", {"f32[3,7]"}, "dimensions={1}");
   CHECK(ResultsOf(*Expanded(text), ArgumentsFor(text))[0].GetInteger(0) == 7);
-  const auto bad =
-      ParseOrFail(ModuleOf("s32[]", "get-dimension-size", {"f32[3]"}, "dimensions={1}"));
-  CHECK(absl::IsInvalidArgument(ExpandOps(*bad).status()));
+  CheckExpansion(text, Tolerance::Exact());
+  const std::string bad = ModuleOf("s32[]", "get-dimension-size", {"f32[3]"}, "dimensions={1}");
+  CHECK(absl::IsInvalidArgument(LoadModuleFromBytes(bad, "bad.hlo").status()));
 }
 
 TEST_CASE("forms without an expansion stay as they are") {
@@ -80,7 +81,7 @@ TEST_CASE("forms without an expansion stay as they are") {
     INFO(text);
     const auto module = ParseOrFail(text);
     const std::string before = PrintModule(*module);
-    CHECK_FALSE(ExpandOps(*module).value());
+    CHECK_FALSE(ExpandOps(*module));
     CHECK(PrintModule(*module) == before);
   }
 }
@@ -90,7 +91,7 @@ TEST_CASE("real programs are expanded") {
                            "dumps/resnet50.train.before_optimizations.txt"}) {
     INFO(file);
     const auto module = ParseFileOrFail(CorpusPathOrSkip(file));
-    CHECK(ExpandOps(*module).value());
+    CHECK(ExpandOps(*module));
     CHECK(Verify(*module) == absl::OkStatus());
     for (const Op op : {Op::kCholesky, Op::kTriangularSolve, Op::kTopk, Op::kSelectAndScatter}) {
       CHECK(CountOf(*module, op) == 0);

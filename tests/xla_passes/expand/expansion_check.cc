@@ -54,13 +54,13 @@ std::unique_ptr<Module> Expanded(std::string_view text) {
   INFO(text);
   const std::unique_ptr<Module> original = ParseOrFail(text);
   const std::unique_ptr<Module> module = original->Clone();
-  REQUIRE(ValueOf(ExpandOps(*module)));
+  REQUIRE(ExpandOps(*module));
   REQUIRE(Verify(*module) == absl::OkStatus());
   CheckOnlyCompilableOps(*module);
   for (const Instruction* before : original->entry()->instructions()) {
     CHECK(FindOrFail(*module, before->name())->shape().ToString() == before->shape().ToString());
   }
-  CHECK_FALSE(ValueOf(ExpandOps(*module)));
+  CHECK_FALSE(ExpandOps(*module));
   return ParseOrFail(PrintModule(*module));
 }
 

@@ -110,7 +110,7 @@ draw {
   x = f32[] parameter(0)
   ROOT y = f32[] rng(x, x), distribution=rng_normal
 })"));
-  CHECK_FALSE(ExpandOps(*module).value());
+  CHECK_FALSE(ExpandOps(*module));
   CHECK(CountOf(*module, Op::kRng) == 1);
 }
 

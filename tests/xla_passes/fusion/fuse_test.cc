@@ -11,9 +11,9 @@
 #include "absl/strings/str_replace.h"
 #include "catch2/catch_test_macros.hpp"
 #include "hlo/text/printer.h"
+#include "tests/random/random_module.h"
 #include "tests/support/inputs.h"
 #include "tests/xla_passes/simplify/pass_check.h"
-#include "tests/xla_passes/simplify/random_program.h"
 #include "xla_passes/simplify/cse.h"
 #include "xla_passes/simplify/dce.h"
 #include "xla_passes/simplify/fold_constants.h"
@@ -178,12 +178,11 @@ TEST_CASE("a variadic reduce fuses with other results") {
 }
 
 TEST_CASE("random programs keep every bit") {
-  const RandomProgramOptions large = {
-      .sizes = {1, 270, 270, 270}, .max_rank = 2, .max_elements = 300'000};
   int fusions = 0;
   for (uint64_t seed = 0; seed < 400; ++seed) {
     INFO("seed " << seed);
-    const auto module = seed % 8 == 0 ? RandomProgram(seed, large) : RandomProgram(seed);
+    const auto module = random::RandomModule(
+        seed, {seed % 8 == 0 ? random::Profile::kLargeArrays : random::Profile::kRewrites});
     CheckPass(*module, seed % 3 == 0 ? RunAll : RunFuse, seed);
     fusions += CountOf(*module, Op::kFusion);
   }
@@ -205,7 +204,7 @@ std::string Diamonds(int size, std::string_view shape) {
 
 TEST_CASE("stacked diamonds take linear work, and make fusions of bounded size") {
   for (const std::string_view shape : {"f32[8]", "f32[100000]"}) {
-    CHECK(GrowthOfWork([&](int size) { return Diamonds(size, shape); }, 1000, RunAll) < 12);
+    CHECK(GrowthOfAllocation([&](int size) { return Diamonds(size, shape); }, 1000, RunAll) < 12);
     const auto module = Verified(Diamonds(3000, shape), RunFuse);
     CHECK(CountOf(*module, Op::kFusion) < 40);
     CHECK(std::ranges::max(module->computations(), {}, &Computation::size)->size() < 1200);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/log/check.h"
+#include "support/check.h"
 
 namespace hlokit {
 namespace {
@@ -16,7 +16,7 @@ int64_t ValueOfAtom(const Point& point, const Atom& atom) {
   const int64_t x = point.ValueOf(atom.argument());
   if (atom.kind == Atom::Kind::kLimit) return x >= 0 && x <= atom.n ? x : atom.n;
   // Kernels divide without regard to sign.
-  CHECK_GE(x, 0);
+  HLOKIT_CHECK(x >= 0);
   return atom.kind == Atom::Kind::kMod ? x % atom.n : x / atom.n;
 }
 

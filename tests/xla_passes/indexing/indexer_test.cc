@@ -6,8 +6,9 @@
 
 #include "hlo/data/random_arguments.h"
 #include "hlo/eval/interpreter.h"
+#include "hlo/text/printer.h"
+#include "tests/random/random_module.h"
 #include "tests/support/inputs.h"
-#include "tests/support/random_fusion.h"
 #include "tests/xla_passes/indexing/evaluate.h"
 
 namespace hlokit {
@@ -16,6 +17,7 @@ namespace {
 // The value of each instruction but the root, by the interpreter, which uses no maps.
 std::vector<Literal> ValuesOf(const Module& module) {
   const std::vector<Literal> arguments = *RandomArguments(module, 1);
+  const Instruction* moved = module.entry()->root()->operand(0)->operand(0);
   std::vector<Literal> values;
   for (const Instruction* instruction : module.entry()->instructions()) {
     if (instruction == module.entry()->root()) break;
@@ -26,7 +28,7 @@ std::vector<Literal> ValuesOf(const Module& module) {
     Literal value = instruction->op() == Op::kParameter ? arguments[instruction->parameter_number()]
                                                         : Evaluate(*instruction, operands)->at(0);
     // Distinct elements, so that a wrong index cannot find the right value.
-    if (instruction->op() == Op::kParameter && instruction->parameter_number() == 0) {
+    if (instruction == moved) {
       for (int64_t i = 0; i < value.size(); ++i) value.SetInteger(i, 1000 + i);
     }
     values.push_back(std::move(value));
@@ -58,9 +60,11 @@ const Read& Chosen(const Reads& reads, const Point& point) {
 TEST_CASE("At every index of a random move, the map names the element that the interpreter took") {
   int64_t elements = 0;
   for (uint64_t seed = 0; seed < 600; ++seed) {
-    const std::string text = RandomMove(seed);
-    const std::unique_ptr<Module> module = ParseOrFail(text);
+    const std::unique_ptr<Module> module = random::RandomModule(
+        seed, {.profile = random::Profile::kMoves, .steps = 1, .portable = true});
     const Instruction& move = *module->entry()->root()->operand(0);
+    // A bitcast may change the sign too, and then the numbers differ.
+    if (move.shape().type() != ElementType::kS32) continue;
     if (move.shape().element_count() == 0 || move.shape().element_count() > 3000) continue;
     const std::vector<Literal> values = ValuesOf(*module);
 
@@ -78,7 +82,7 @@ TEST_CASE("At every index of a random move, the map names the element that the i
                    const Point point = {at, element};
                    const Read& read = Chosen(reads, point);
                    if (element(*read.operand, point.ValueOf(read.index)) != element(move, at)) {
-                     FAIL("seed " << seed << "\n" << text);
+                     FAIL("seed " << seed << "\n" << PrintModule(*module));
                    }
                    ++elements;
                  });

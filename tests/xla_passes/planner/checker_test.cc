@@ -1,4 +1,4 @@
-#include "xla_passes/plan/checker.h"
+#include "xla_passes/kernel_ir/checker.h"
 
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>

@@ -4,9 +4,9 @@
 
 #include "absl/strings/substitute.h"
 #include "tests/support/inputs.h"
-#include "xla_passes/bare_fusion.h"
-#include "xla_passes/plan/checker.h"
-#include "xla_passes/planner/planner.h"
+#include "xla_passes/common/bare_fusion.h"
+#include "xla_passes/kernel_builder/planner.h"
+#include "xla_passes/kernel_ir/checker.h"
 
 namespace hlokit {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "xla_passes/plan/fusion_plan.h"
+#include "xla_passes/kernel_ir/fusion_plan.h"
 
 namespace hlokit {
 

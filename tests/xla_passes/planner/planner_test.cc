@@ -3,11 +3,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "tests/random/random_module.h"
 #include "tests/support/inputs.h"
-#include "tests/support/random_fusion.h"
 #include "tests/xla_passes/planner/plan_text.h"
-#include "xla_passes/planner/flatten.h"
-#include "xla_passes/planner/partitioner.h"
+#include "xla_passes/partitioner/flatten.h"
+#include "xla_passes/partitioner/partitioner.h"
 
 namespace hlokit {
 namespace {
@@ -189,7 +189,7 @@ TEST_CASE("Code is linear on graphs that are 100,000 deep") {
 TEST_CASE("A plan exists for any fusion, however tight the budgets") {
   for (uint64_t seed = 0; seed < 1000; ++seed) {
     CAPTURE(seed);
-    const std::string text = RandomFusion(seed, 5 + static_cast<int>(seed % 40));
+    const std::string text = random::RandomFusion(seed, 5 + static_cast<int>(seed % 40));
     INFO(text);
     PlanOrFail(text, {.max_code_growth = seed % 2 == 0 ? 1.0 : 8.0,
                       .max_recompute = seed % 3 == 0 ? 8.0 : 1.0});

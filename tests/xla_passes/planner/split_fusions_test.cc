@@ -1,4 +1,4 @@
-#include "xla_passes/planner/split_fusions.h"
+#include "xla_passes/splitting/split_fusions.h"
 
 #include <catch2/catch_test_macros.hpp>
 
@@ -7,10 +7,10 @@
 #include "hlo/data/random_arguments.h"
 #include "hlo/eval/interpreter.h"
 #include "hlo/text/printer.h"
+#include "tests/random/random_module.h"
 #include "tests/support/inputs.h"
-#include "tests/support/random_fusion.h"
 #include "tests/xla_passes/planner/plan_text.h"
-#include "xla_passes/planner/planner.h"
+#include "xla_passes/kernel_builder/planner.h"
 
 namespace hlokit {
 namespace {
@@ -71,7 +71,7 @@ TEST_CASE("Splitting keeps the results of random fusions") {
   for (uint64_t seed = 0; seed < 300; ++seed) {
     CAPTURE(seed);
     bool changed = false;
-    Split(RandomFusion(seed, 16), {.max_code_growth = 1, .max_recompute = 1}, &changed);
+    Split(random::RandomFusion(seed, 16), {.max_code_growth = 1, .max_recompute = 1}, &changed);
     changes += changed ? 1 : 0;
   }
   CHECK(changes > 50);

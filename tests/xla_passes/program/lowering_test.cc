@@ -13,11 +13,12 @@
 #include "hlo/data/random_arguments.h"
 #include "hlo/eval/interpreter.h"
 #include "hlo/text/parser.h"
+#include "hlo/text/printer.h"
+#include "tests/random/random_module.h"
 #include "tests/support/value_of.h"
-#include "tests/xla_passes/program/random_program.h"
 #include "tests/xla_passes/program/simulator.h"
+#include "xla_passes/memory/schedule.h"
 #include "xla_passes/program/buffer_assignment.h"
-#include "xla_passes/schedule/schedule.h"
 
 namespace hlokit {
 namespace {
@@ -96,7 +97,7 @@ TEST_CASE("random programs compute what the interpreter does, scheduled or not")
   int64_t copies = 0;
   int64_t loops = 0;
   for (uint64_t seed = 0; seed < 300; ++seed) {
-    const std::string text = RandomProgram(seed);
+    const std::string text = PrintModule(*random::RandomModule(seed, {random::Profile::kBuffers}));
     CAPTURE(seed, text);
     std::unique_ptr<Module> module = ValueOf(ParseModule(text));
     if (std::vector<Remark> remarks; seed % 2 == 0) ScheduleForMemory(*module, remarks);

@@ -7,15 +7,18 @@
 namespace hlokit {
 
 std::vector<Remark> RunOrFail(Module& module, const std::vector<std::string>& passes,
-                              std::optional<int64_t> memory_limit) {
-  return ValueOf(RunPasses(module, ValueOf(PassesNamed(passes)), {.memory_limit = memory_limit}))
+                              std::optional<int64_t> memory_limit,
+                              const MemoryEstimator& estimator) {
+  return ValueOf(RunPasses(module, ValueOf(PassesNamed(passes)),
+                           {.memory_limit = memory_limit, .estimate_memory = estimator}))
       .remarks;
 }
 
-std::vector<Remark> GuardOrFail(Module& module, std::optional<int64_t> memory_limit) {
-  std::vector<Remark> remarks = RunOrFail(module, {"remat-cse"}, memory_limit);
+std::vector<Remark> GuardOrFail(Module& module, std::optional<int64_t> memory_limit,
+                                const MemoryEstimator& estimator) {
+  std::vector<Remark> remarks = RunOrFail(module, {"remat-cse"}, memory_limit, estimator);
   const std::string once = PrintModule(module);
-  RunOrFail(module, {"remat-cse"}, memory_limit);
+  RunOrFail(module, {"remat-cse"}, memory_limit, estimator);
   CHECK(PrintModule(module) == once);
   return remarks;
 }

@@ -8,16 +8,18 @@
 
 #include "hlo/ir/module.h"
 #include "xla_passes/pipeline.h"
-#include "xla_passes/remat/memory_profile.h"
+#include "xla_passes/program/planned_memory.h"
 
 namespace hlokit {
 
 // As `hlo-opt --passes` would. Returns the remarks.
 std::vector<Remark> RunOrFail(Module& module, const std::vector<std::string>& passes,
-                              std::optional<int64_t> memory_limit = std::nullopt);
+                              std::optional<int64_t> memory_limit = std::nullopt,
+                              const MemoryEstimator& estimator = {});
 
 // Runs `remat-cse`, and checks that running it again changes nothing.
-std::vector<Remark> GuardOrFail(Module& module, std::optional<int64_t> memory_limit = std::nullopt);
+std::vector<Remark> GuardOrFail(Module& module, std::optional<int64_t> memory_limit = std::nullopt,
+                                const MemoryEstimator& estimator = {});
 
 // What a clone needs after that pass and those that follow it in the pipeline.
 MemoryProfile MemoryAfter(const Module& module, const std::string& pass,

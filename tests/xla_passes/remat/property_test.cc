@@ -1,4 +1,4 @@
-// What the guard promises, on random programs; and its ledger against plain counting.
+// What the guard promises, on random programs; and its tracker against plain counting.
 
 #include <algorithm>
 #include <numeric>
@@ -8,13 +8,13 @@
 #include "absl/strings/str_cat.h"
 #include "catch2/catch_test_macros.hpp"
 #include "hlo/data/random_stream.h"
+#include "tests/random/random_module.h"
 #include "tests/support/inputs.h"
 #include "tests/xla_passes/remat/guard_check.h"
 #include "tests/xla_passes/remat/random_step.h"
 #include "tests/xla_passes/simplify/pass_check.h"
-#include "tests/xla_passes/simplify/random_program.h"
+#include "xla_passes/memory/live_bytes_tracker.h"
 #include "xla_passes/remat/guard.h"
-#include "xla_passes/remat/ledger.h"
 
 namespace hlokit {
 namespace {
@@ -30,24 +30,24 @@ int64_t PlainPeak(const Recomputation& found, const std::vector<int>& stands_for
     if (model.arrays[array].is_result) last_read[stands_for[array]] = end;
   }
   std::vector<int64_t> live(end);
-  for (int place = end - 1; place >= 0; --place) {
-    const int i = found.order[place];
+  for (int position = end - 1; position >= 0; --position) {
+    const int i = found.order[position];
     bool is_needed = false;
     for (const int array : model.makes[i]) {
       is_needed |= last_read[array] >= 0;
-      for (int at = place; at < last_read[array] && !model.arrays[array].is_given; ++at) {
+      for (int at = position; at < last_read[array] && !model.arrays[array].is_given; ++at) {
         live[at] += model.arrays[array].bytes;
       }
     }
     if (!is_needed) continue;
     for (const int array : model.reads[i]) {
-      last_read[stands_for[array]] = std::max(last_read[stands_for[array]], place);
+      last_read[stands_for[array]] = std::max(last_read[stands_for[array]], position);
     }
   }
   return std::ranges::max(live);
 }
 
-TEST_CASE("the ledger's peak is exact through merges and refusals") {
+TEST_CASE("the tracker's peak is exact through merges and refusals") {
   int merges = 0;
   int refusals = 0;
   for (uint64_t seed = 0; seed < 40; ++seed) {
@@ -55,23 +55,23 @@ TEST_CASE("the ledger's peak is exact through merges and refusals") {
     const CseGuard guard(*module);
     if (guard.sites().empty()) continue;
     const Recomputation& found = guard.sites().front().recomputation;
-    Ledger ledger(found);
+    LiveBytesTracker tracker = TrackLiveBytes(found);
     std::vector<int> stands_for(found.model.arrays.size());
     std::iota(stands_for.begin(), stands_for.end(), 0);
     RandomStream random(seed);
-    for (int turn = 0; turn < 30; ++turn) {
+    for (int step = 0; step < 30; ++step) {
       const Duplicate& duplicate = found.duplicates[random.Below(std::ssize(found.duplicates))];
-      if (!ledger.IsComputed(duplicate.index) || !ledger.IsComputed(duplicate.previous)) continue;
+      if (!tracker.IsComputed(duplicate.index) || !tracker.IsComputed(duplicate.previous)) continue;
       std::vector<int> merged = stands_for;
       std::ranges::replace(merged, found.model.makes[duplicate.index].front(),
                            found.model.makes[duplicate.previous].front());
-      const int64_t limit = ledger.peak();
+      const int64_t limit = tracker.peak();
       const bool fits = PlainPeak(found, merged) <= limit;
-      CAPTURE(seed, turn);
-      REQUIRE(ledger.TryMerge(duplicate.index, duplicate.previous, limit) == fits);
+      CAPTURE(seed, step);
+      REQUIRE(tracker.TryMerge(duplicate.index, duplicate.previous, limit) == fits);
       if (fits) stands_for = merged;
       ++(fits ? merges : refusals);
-      REQUIRE(ledger.peak() == PlainPeak(found, stands_for));
+      REQUIRE(tracker.peak() == PlainPeak(found, stands_for));
     }
   }
   CHECK(merges > 50);
@@ -82,7 +82,7 @@ TEST_CASE("results stay the same, and a second run changes nothing") {
   for (uint64_t seed = 0; seed < 60; ++seed) {
     CAPTURE(seed);
     Checked(RandomStep(seed, {.has_marks = seed % 3 != 0}), GuardAlone);
-    CheckPass(*RandomProgram(seed), GuardAlone, seed);
+    CheckPass(*random::RandomModule(seed, {random::Profile::kRewrites}), GuardAlone, seed);
   }
 }
 
@@ -107,7 +107,17 @@ TEST_CASE("any limit that the guard meets unasked is met when asked") {
     const int64_t limit = MemoryAfter(*module, "remat-cse").temp_bytes + 256 * (seed % 4);
     CHECK(MemoryAfter(*module, "remat-cse", limit).temp_bytes <= limit);
     RunOrFail(*module, {"simplify"});
-    CheckPass(*module, [limit](Module& same) { GuardOrFail(same, limit); });
+    CheckPass(*module, [limit](Module& same) {
+      GuardOrFail(same, limit, PlannedMemoryEstimator({}, limit));
+    });
+
+    // The same holds by the estimate for other compilers.
+    const auto for_xla = ParseOrFail(RandomStep(seed, {.blocks = 5, .has_marks = true}));
+    const auto unasked = for_xla->Clone();
+    GuardOrFail(*unasked);
+    const int64_t estimate = EstimateMemory(*unasked, std::nullopt).temp_bytes;
+    GuardOrFail(*for_xla, estimate);
+    CHECK(EstimateMemory(*for_xla, std::nullopt).temp_bytes <= estimate);
   }
 }
 
@@ -126,8 +136,8 @@ TEST_CASE("the analysis is near-linear on a deep stack, and on one long recomput
     return EntryText(absl::StrCat(lines, "g = f32[64] cosine(a", size, ")\nh = f32[64] cosine(g)\n",
                                   "ROOT r = f32[64] add(h, b", size, ")"));
   };
-  CHECK(GrowthOfWork(stack, 100, analyse) < 12);
-  CHECK(GrowthOfWork(chain, 2000, analyse) < 12);
+  CHECK(GrowthOfAllocation(stack, 100, analyse) < 12);
+  CHECK(GrowthOfAllocation(chain, 2000, analyse) < 12);
 }
 
 }  // namespace

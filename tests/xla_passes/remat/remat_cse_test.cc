@@ -8,10 +8,10 @@
 #include "absl/strings/str_replace.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/generators/catch_generators.hpp"
+#include "hlo/analysis/offload.h"
 #include "tests/support/inputs.h"
 #include "tests/xla_passes/remat/guard_check.h"
 #include "tests/xla_passes/simplify/pass_check.h"
-#include "xla_passes/program/offload.h"
 
 namespace hlokit {
 namespace {
@@ -96,7 +96,7 @@ TEST_CASE("a model keeps its saving under a later CSE, whatever the order of its
   CHECK(MemoryAfter(*module, "cse").peak_bytes <= guarded * 11 / 10);
 }
 
-TEST_CASE("the dial trades memory for work") {
+TEST_CASE("a memory limit trades memory for work") {
   const auto module = Model("torch_checkpoint");
   const int64_t least = MemoryAfter(*module, "remat-cse").temp_bytes;
   const int64_t most = MemoryAfter(*module, "cse").temp_bytes;
@@ -104,9 +104,9 @@ TEST_CASE("the dial trades memory for work") {
   for (const int64_t limit : {least, (2 * least + most) / 3, 2 * most}) {
     CAPTURE(limit);
     CHECK(MemoryAfter(*module, "remat-cse", limit).temp_bytes <= limit);
-    const auto dialled = module->Clone();
-    RunOrFail(*dialled, {"simplify", "remat-cse"}, limit);
-    dots.push_back(CountOf(*dialled, Op::kDot));
+    const auto limited = module->Clone();
+    RunOrFail(*limited, {"simplify", "remat-cse"}, limit, PlannedMemoryEstimator({}, limit));
+    dots.push_back(CountOf(*limited, Op::kDot));
   }
   CHECK(dots[0] > dots[1]);
   CHECK(dots[1] > dots[2]);
@@ -187,7 +187,8 @@ TEST_CASE("a cast stays in its loop if its weight changes, it is offloaded or it
       absl::StrReplaceAll(
           text, {{"STATE", "(s32[], f32[32,32], f32[4,32])"}, {"NEXT", next}, {"READ", read}}),
       [&](Module& same) {
-        GuardOrFail(same, limit > 0 ? std::optional<int64_t>(limit) : std::nullopt);
+        const auto most = limit > 0 ? std::optional<int64_t>(limit) : std::nullopt;
+        GuardOrFail(same, most, PlannedMemoryEstimator({}, most));
       });
   CHECK(CountWeightCasts(LoopBody(*module)) == (is_hoisted ? 0 : 1));
 }

@@ -7,9 +7,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "catch2/catch_test_macros.hpp"
+#include "tests/random/random_module.h"
 #include "tests/support/inputs.h"
 #include "tests/xla_passes/simplify/pass_check.h"
-#include "tests/xla_passes/simplify/random_program.h"
 #include "xla_passes/simplify/cse.h"
 #include "xla_passes/simplify/fold_constants.h"
 #include "xla_passes/simplify/simplify.h"
@@ -145,7 +145,7 @@ TEST_CASE("random programs keep every bit") {
   int after = 0;
   for (uint64_t seed = 0; seed < 1500; ++seed) {
     INFO("seed " << seed);
-    const std::unique_ptr<Module> module = RandomProgram(seed);
+    const std::unique_ptr<Module> module = random::RandomModule(seed, {random::Profile::kRewrites});
     before += module->entry()->size();
     CheckPass(
         *module,
@@ -172,7 +172,7 @@ TEST_CASE("simplifying a long chain takes linear work") {
     }
     return EntryText(lines);
   };
-  CHECK(GrowthOfWork(chain, 1000, RunSimplify) < 12);
+  CHECK(GrowthOfAllocation(chain, 1000, RunSimplify) < 12);
 }
 
 }  // namespace

@@ -175,7 +175,7 @@ TEST_CASE("calls are inlined until the budget is spent") {
 }
 
 TEST_CASE("inlining deep calls takes linear work") {
-  CHECK(GrowthOfWork([](int depth) { return Tower(depth, 1); }, 1000, RunInline) < 12);
+  CHECK(GrowthOfAllocation([](int depth) { return Tower(depth, 1); }, 1000, RunInline) < 12);
 }
 
 TEST_CASE("inlining keeps side effects once and in order") {

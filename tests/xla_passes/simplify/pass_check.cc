@@ -127,8 +127,8 @@ std::string OpsOf(const Computation& computation) {
   return ops;
 }
 
-double GrowthOfWork(const std::function<std::string(int)>& make, int size,
-                    const PassFunction& pass) {
+double GrowthOfAllocation(const std::function<std::string(int)>& make, int size,
+                          const PassFunction& pass) {
   const auto work = [&](int n) {
     const std::unique_ptr<Module> module = ParseOrFail(make(n));
     size_t bytes = 0;

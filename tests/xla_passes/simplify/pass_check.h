@@ -36,8 +36,8 @@ std::string OpsOf(const Computation& computation);
 
 // How many times more heap bytes `pass` asks for on `make(8 * size)` than on `make(size)`. Every
 // instruction, operand list and worklist entry takes some, so this counts work and not time.
-double GrowthOfWork(const std::function<std::string(int)>& make, int size,
-                    const PassFunction& pass);
+double GrowthOfAllocation(const std::function<std::string(int)>& make, int size,
+                          const PassFunction& pass);
 
 }  // namespace hlokit
 

@@ -70,7 +70,7 @@ TEST_CASE("cse merges twin chains in linear work") {
     return EntryText(lines);
   };
   CHECK(CountOf(*Checked(twins(10), EliminateCommonSubexpressions)->entry(), Op::kAdd) == 10);
-  CHECK(GrowthOfWork(twins, 6000, EliminateCommonSubexpressions) < 12);
+  CHECK(GrowthOfAllocation(twins, 6000, EliminateCommonSubexpressions) < 12);
 }
 
 TEST_CASE("dce keeps side effects, what it does not know, and predecessors") {

@@ -1,0 +1,82 @@
+#ifndef HLOKIT_TOOLS_DOCTOR_DIAGNOSIS_H_
+#define HLOKIT_TOOLS_DOCTOR_DIAGNOSIS_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "hlo/ir/module.h"
+#include "xla_passes/xla_cost/cost.h"
+
+// What the doctor finds. Every string here may hold names from a module, unescaped.
+namespace hlokit {
+
+struct Explanation {
+  struct Culprit {
+    std::string name;
+    // Its line in the module's file, or 1 in a proto.
+    int line = 1;
+    // `f32[8] add`, and what is wrong with it.
+    std::string what;
+    std::string why;
+  };
+  struct Source {
+    // Innermost first, as SourceLines gives them.
+    std::vector<std::string> frames;
+    // How many of the instructions at fault come from there.
+    int instructions = 0;
+  };
+
+  std::string cause;
+  // The worst few of `culprit_count`.
+  std::vector<Culprit> culprits;
+  int culprit_count = 0;
+  std::vector<Source> sources;
+  std::vector<std::string> remedies;
+};
+
+// A fusion, or a chain of instructions that XLA has yet to fuse, with its cost.
+struct Case {
+  std::string file;
+  std::string module;
+  // Of the fusion, or of the chain's last instruction.
+  std::string name;
+  Location location;
+  bool is_chain = false;
+  XlaCost cost;
+  // How many more files of the dump hold it.
+  int repeats = 0;
+  // It alone, as the entry of a module.
+  std::unique_ptr<Module> reproducer;
+  // Empty if it is healthy.
+  Explanation explanation;
+};
+
+// Checkpointing that XLA's CSE will undo.
+struct LostRecomputation {
+  std::string file;
+  std::string module;
+  // By how much that raises the peak of memory.
+  int64_t bytes = 0;
+  Explanation explanation;
+};
+
+struct Diagnosis {
+  XlaVersion version = XlaVersion::kCurrent;
+  // Worst first: all that are unhealthy, and the healthy ones that fill the top.
+  std::vector<Case> ranking;
+  // Most bytes first.
+  std::vector<LostRecomputation> recomputations;
+  std::vector<std::string> errors;
+
+  int modules = 0;
+  int skipped_files = 0;
+  int fusions = 0;
+  // Those that go to Triton or to a library, and are not judged.
+  int library_fusions = 0;
+};
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_TOOLS_DOCTOR_DIAGNOSIS_H_

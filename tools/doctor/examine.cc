@@ -1,0 +1,179 @@
+#include "tools/doctor/examine.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <tuple>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "tools/common/extract.h"
+#include "tools/doctor/dump_files.h"
+#include "tools/doctor/explain.h"
+#include "tools/doctor/judged_body.h"
+#include "tools/doctor/recomputation.h"
+#include "xla_passes/common/bare_fusion.h"
+#include "xla_passes/simplify/inline_calls.h"
+#include "xla_passes/splitting/fence_fusions.h"
+
+namespace hlokit {
+namespace {
+
+// Adds the constants that the chain reads, since XLA treats those unlike parameters.
+std::vector<const Instruction*> WithConstants(std::vector<const Instruction*> chain) {
+  const auto is_constant = [](const Instruction* value) {
+    if (value->op() == Op::kBroadcast) value = value->operand(0);
+    return value->op() == Op::kConstant || value->op() == Op::kIota;
+  };
+  absl::flat_hash_set<const Instruction*> members(chain.begin(), chain.end());
+  for (size_t i = 0; i < chain.size(); ++i) {
+    for (const Instruction* operand : chain[i]->operands()) {
+      if (is_constant(operand) && members.insert(operand).second) chain.push_back(operand);
+    }
+  }
+  std::ranges::sort(chain, {}, &Instruction::index);
+  return chain;
+}
+
+// What the files of one compilation share: `dump/module_0007`. Any other file stands alone.
+std::string_view DumpNumberOf(std::string_view file) {
+  const size_t name = file.rfind('/') + 1;
+  return file.substr(name).starts_with("module_") ? file.substr(0, file.find('.', name)) : file;
+}
+
+Case CaseAt(const Instruction& instruction) {
+  const Module& module = *instruction.parent()->parent();
+  return {.file = module.file(),
+          .module = module.name(),
+          .name = instruction.name(),
+          .location = instruction.location()};
+}
+
+class Examiner {
+ public:
+  explicit Examiner(const ExamineOptions& options) : options_(options) {
+    diagnosis_.version = options.version;
+  }
+
+  Diagnosis Run(std::span<const std::string> paths) && {
+    for (const std::string& path : paths) {
+      diagnosis_.skipped_files +=
+          ForEachModuleIn(path, [&](absl::StatusOr<std::unique_ptr<Module>> module) {
+            if (module.ok()) return Examine(**module);
+            diagnosis_.errors.emplace_back(module.status().message());
+          });
+    }
+    DropForeseenChains();
+    for (Case& each : diagnosis_.ranking) {
+      if (!each.cost.IsHealthy()) each.explanation = Explain(each, options_.version);
+    }
+    std::ranges::stable_sort(diagnosis_.recomputations, std::greater(), &LostRecomputation::bytes);
+    return std::move(diagnosis_);
+  }
+
+ private:
+  void Examine(Module& module) {
+    ++diagnosis_.modules;
+    WrapBareFusionBody(module);
+    for (const Computation* computation : UnfusedComputations(module)) {
+      for (const Instruction* instruction : computation->instructions()) {
+        if (instruction->op() == Op::kFusion) ExamineFusion(*instruction);
+      }
+    }
+    if (module.is_scheduled()) return;
+
+    std::vector<Remark> ignored;
+    InlineCalls(module, ignored);
+    for (const Computation* computation : UnfusedComputations(module)) {
+      for (std::vector<const Instruction*>& chain : FindFusionHazards(*computation).chains) {
+        ExamineChain(WithConstants(std::move(chain)));
+      }
+    }
+    if (std::optional<LostRecomputation> lost = FindLostRecomputation(module)) {
+      Note(*std::move(lost));
+    }
+  }
+
+  void Note(LostRecomputation lost) {
+    const auto is_same = [&](const LostRecomputation& known) {
+      return known.bytes == lost.bytes && known.module == lost.module &&
+             DumpNumberOf(known.file) == DumpNumberOf(lost.file);
+    };
+    if (std::ranges::none_of(diagnosis_.recomputations, is_same)) {
+      diagnosis_.recomputations.push_back(std::move(lost));
+    }
+  }
+
+  void ExamineFusion(const Instruction& fusion) {
+    if (!UsesXlaEmitters(fusion)) {
+      ++diagnosis_.library_fusions;
+      return;
+    }
+    ++diagnosis_.fusions;
+    Case found = CaseAt(fusion);
+    found.cost = EstimateXlaCost(*JudgedBody(fusion), options_.version).cost;
+    if (Case* ranked = Rank(std::move(found))) {
+      ranked->reproducer = ExtractInstructions(std::array{&fusion});
+    }
+  }
+
+  void ExamineChain(std::span<const Instruction* const> chain) {
+    Case found = CaseAt(*chain.back());
+    found.is_chain = true;
+    found.reproducer = ExtractInstructions(chain);
+    const XlaCost whole = EstimateXlaCost(*JudgedBody(found), options_.version).cost;
+    // XLA's fusion pass guards against the other measures itself.
+    for (const XlaMeasure measure : {XlaMeasure::kCode, XlaMeasure::kIndex}) {
+      found.cost[measure] = whole[measure];
+    }
+    found.cost[XlaMeasure::kLength] =
+        std::min(whole[XlaMeasure::kLength], HealthyLimit(XlaMeasure::kLength));
+    if (!found.cost.IsHealthy()) Rank(std::move(found));
+  }
+
+  // Returns its place in the ranking, or null if it gets none of its own.
+  Case* Rank(Case found) {
+    std::vector<Case>& ranking = diagnosis_.ranking;
+    const auto equals =
+        std::ranges::equal_range(ranking, found.cost.Severity(), std::greater(),
+                                 [](const Case& each) { return each.cost.Severity(); });
+    // A dump holds a module as text and as a proto, and maybe after every pass.
+    for (Case& known : equals) {
+      if (known.file == found.file || DumpNumberOf(known.file) != DumpNumberOf(found.file) ||
+          std::tie(known.module, known.name, known.cost) !=
+              std::tie(found.module, found.name, found.cost)) {
+        continue;
+      }
+      ++known.repeats;
+      return nullptr;
+    }
+    const int64_t place = equals.end() - ranking.begin();
+    ranking.insert(equals.end(), std::move(found));
+    while (std::ssize(ranking) > options_.top && ranking.back().cost.IsHealthy()) {
+      ranking.pop_back();
+    }
+    return place < std::ssize(ranking) ? &ranking[place] : nullptr;
+  }
+
+  // A chain is a forecast, of no use once the dump shows the fusion itself.
+  void DropForeseenChains() {
+    absl::flat_hash_set<std::string> compilations;
+    for (const Case& each : diagnosis_.ranking) {
+      if (!each.is_chain && !each.cost.IsHealthy()) compilations.emplace(DumpNumberOf(each.file));
+    }
+    std::erase_if(diagnosis_.ranking, [&](const Case& each) {
+      return each.is_chain && compilations.contains(DumpNumberOf(each.file));
+    });
+  }
+
+  const ExamineOptions& options_;
+  Diagnosis diagnosis_;
+};
+
+}  // namespace
+
+Diagnosis Examine(std::span<const std::string> paths, const ExamineOptions& options) {
+  return Examiner(options).Run(paths);
+}
+
+}  // namespace hlokit

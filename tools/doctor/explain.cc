@@ -1,0 +1,177 @@
+#include "tools/doctor/explain.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "support/figure.h"
+#include "tools/doctor/blame.h"
+#include "tools/doctor/judged_body.h"
+#include "tools/doctor/source_lines.h"
+#include "xla_passes/partitioner/fusion_graph.h"
+#include "xla_passes/splitting/fence_fusions.h"
+#include "xla_passes/splitting/split_fusions.h"
+
+namespace hlokit {
+namespace {
+
+using enum XlaMeasure;
+using Instructions = std::vector<const Instruction*>;
+
+// The words around a figure: for the fusion, and for one instruction.
+struct Wording {
+  std::string_view before;
+  std::string_view after;
+  std::string_view one_before;
+  std::string_view one_after;
+};
+
+Wording WordingOf(XlaMeasure measure) {
+  switch (measure) {
+    case kCode:
+      return {"XLA and LLVM will expand it to about ", " PTX instructions", "copied ", " times"};
+    case kWork:
+      return {"At run time it will do about ", " times the work of its unfused instructions",
+              "each element is evaluated ", " times"};
+    case kIndex:
+      return {"XLA's simplifier will walk an index of about ", " terms, again and again",
+              "read through an index of ", " terms"};
+    case kLength:
+      return {"It has ", " instructions, and XLA and ptxas slow down on long kernels"};
+    case kEmission:
+      return {"XLA's emitter will visit instructions about ",
+              " more times, as it reaches equal indices by different ways", "emitted ",
+              " more times"};
+    case kInlining:
+      return {"XLA's inliner will copy about ", " MLIR operations", "inlining it copies ",
+              " operations"};
+  }
+  return {};
+}
+
+// How badly one instruction is affected.
+double Burden(const XlaEstimate& estimate, XlaMeasure measure, const Instruction& instruction) {
+  const Need& need = estimate.needs[instruction.index()];
+  if (measure == kCode) return need.copies;
+  if (measure == kWork) return need.evaluations / std::max(ElementCount(instruction), 1.0);
+  return estimate.shares[instruction.index()][measure];
+}
+
+Instructions WhereItGrows(const Computation& body, const XlaEstimate& estimate,
+                          XlaMeasure measure) {
+  const auto burden = [&](const Instruction* each) { return Burden(estimate, measure, *each); };
+  std::vector<double> of_users(body.size(), 1);
+  for (const Instruction* user : body.instructions()) {
+    for (const Instruction* operand : user->operands()) {
+      of_users[operand->index()] = std::max(of_users[operand->index()], burden(user));
+    }
+  }
+  // A constant is needed everywhere, and costs nothing.
+  Instructions culprits;
+  for (const Instruction* instruction : body.instructions()) {
+    const bool is_splat = instruction->op() == Op::kBroadcast && IsLeaf(*instruction->operand(0));
+    if (!IsLeaf(*instruction) && !is_splat &&
+        burden(instruction) > of_users[instruction->index()]) {
+      culprits.push_back(instruction);
+    }
+  }
+  std::ranges::stable_sort(culprits, std::greater(), burden);
+  return culprits;
+}
+
+// By source line where there is one, and otherwise by name.
+std::string BarrierAdvice(const Instructions& cuts, const SourceLines& lines) {
+  constexpr size_t kMaxNames = 3;
+  std::vector<std::string> places;
+  for (const Explanation::Source& source : SourcesOf(cuts, lines)) {
+    places.push_back(source.frames.front());
+  }
+  if (places.empty()) {
+    for (const Instruction* cut : cuts) places.push_back(cut->name());
+  }
+  const bool has_more = places.size() > kMaxNames;
+  places.resize(std::min(places.size(), kMaxNames));
+  return absl::StrCat("In your program, pass ", Counted(std::ssize(cuts), "value"),
+                      " through a barrier (jax.lax.optimization_barrier): from ",
+                      absl::StrJoin(places, ", "), has_more ? " and others." : ".");
+}
+
+void AddFences(const Case& found, const SourceLines& lines, std::vector<std::string>& remedies) {
+  Instructions cuts;
+  for (const Fence& fence : FindFusionHazards(*found.reproducer->entry()).fences) {
+    cuts.push_back(fence.value);
+  }
+  if (!cuts.empty()) remedies.push_back(BarrierAdvice(cuts, lines));
+  remedies.emplace_back(
+      "hlo-opt --passes=fence-fusions places the barriers in a module, and the JAX hook does so as "
+      "it compiles.");
+}
+
+void AddCuts(const Case& found, XlaVersion version, const SourceLines& lines,
+             std::vector<std::string>& remedies) {
+  const std::unique_ptr<Module> split = found.reproducer->Clone();
+  std::vector<Remark> remarks;
+  if (!SplitFusions(*split, {.split_for = SplitFor::kXla}, remarks).value_or(false)) {
+    remedies.emplace_back(
+        "In your program, pass some of the values at fault through a barrier "
+        "(jax.lax.optimization_barrier), which ends a fusion.");
+    return;
+  }
+  int pieces = 0;
+  int unhealthy = 0;
+  for (const Instruction* piece : split->entry()->instructions()) {
+    if (piece->op() != Op::kFusion) continue;
+    ++pieces;
+    unhealthy += EstimateXlaCost(*JudgedBody(*piece), version).cost.IsHealthy() ? 0 : 1;
+  }
+  absl::flat_hash_set<std::string_view> names;
+  for (const Remark& remark : remarks) names.insert(remark.subject);
+  const JudgedBody body(found);
+  Instructions cuts;
+  std::ranges::copy_if((*body).instructions(), std::back_inserter(cuts),
+                       [&](const Instruction* each) { return names.contains(each->name()); });
+  if (!cuts.empty()) remedies.push_back(BarrierAdvice(cuts, lines));
+  remedies.push_back(absl::StrCat(
+      "hlo-opt --passes=split-fusions --split_for=xla cuts it into ", pieces, " fusions, ",
+      unhealthy == 0 ? "none" : absl::StrCat(unhealthy), " of them over a limit."));
+}
+
+}  // namespace
+
+Explanation Explain(const Case& found, XlaVersion version) {
+  const JudgedBody body(found);
+  const XlaEstimate estimate = EstimateXlaCost(*body, version);
+  const XlaMeasure measure = found.cost.Worst();
+  const Wording wording = WordingOf(measure);
+  const SourceLines lines(*found.reproducer);
+
+  const auto why = [&](const Instruction& culprit) {
+    std::string text = absl::StrCat(wording.one_before, Figure(Burden(estimate, measure, culprit)),
+                                    wording.one_after);
+    const int number = estimate.function_of[culprit.index()];
+    if (number >= 0 && estimate.functions[number].root == &culprit) {
+      absl::StrAppend(&text, "; ", ReasonName(estimate.functions[number].reason));
+    }
+    return text;
+  };
+  Explanation explanation = Blame(WhereItGrows(*body, estimate, measure), lines, why);
+  if (explanation.sources.empty()) explanation.sources = SourcesOf((*body).instructions(), lines);
+  if (explanation.sources.empty()) {
+    explanation.sources = SourcesOf(found.reproducer->entry()->instructions(), lines);
+  }
+  explanation.cause = absl::StrCat(found.is_chain ? "XLA is likely to fuse this chain. " : "",
+                                   wording.before, Figure(found.cost[measure]), wording.after,
+                                   "; up to ", Figure(HealthyLimit(measure)), " is healthy.");
+
+  if (version != XlaVersion::kCurrent && EstimateXlaCost(*body).cost.IsHealthy()) {
+    explanation.remedies.emplace_back("Upgrade XLA: today's rules keep it within every limit.");
+  }
+  found.is_chain ? AddFences(found, lines, explanation.remedies)
+                 : AddCuts(found, version, lines, explanation.remedies);
+  return explanation;
+}
+
+}  // namespace hlokit

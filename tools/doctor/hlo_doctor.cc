@@ -1,0 +1,147 @@
+#include "tools/doctor/hlo_doctor.h"
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "hlo/text/printer.h"
+#include "support/escape.h"
+#include "support/figure.h"
+#include "support/files.h"
+#include "support/status_macros.h"
+#include "tools/common/flag_set.h"
+#include "tools/doctor/examine.h"
+#include "tools/doctor/reports.h"
+
+namespace hlokit {
+namespace {
+
+constexpr std::string_view kUsage = R"(Usage: hlo_doctor [FLAG...] DIR|ARCHIVE|FILE...
+
+Ranks the fusions of an XLA dump by what they will cost XLA:GPU, worst first, without compiling
+them. For each that blows up, it names the instructions, your source lines, and a remedy. It also
+finds checkpointing that XLA's CSE will undo. An archive is a .zip, .tar or .tar.gz.
+
+Examples:
+  XLA_FLAGS=--xla_dump_to=dump python train.py     # Interrupt it once it hangs.
+  hlo_doctor dump
+  hlo_doctor --xla_version=0.5.0 --extract=reproducers --html=doctor.html dump.zip
+)";
+
+constexpr std::string_view kExitCodes = R"(
+Exit codes:
+  0  success, whatever was found
+  1  bad flags, no module at all, or a module that could not be read; the others are still judged
+)";
+
+constexpr size_t kLongestFileName = 80;
+
+struct DoctorFlags {
+  ExamineOptions examine;
+  std::string extract;
+  std::string html;
+  std::string report;
+  bool help = false;
+};
+
+absl::Status SetVersion(std::string_view text, XlaVersion& version) {
+  version = XlaVersion::kCurrent;
+  if (text == "current" || text == "latest") return absl::OkStatus();
+  const std::vector<std::string_view> parts = absl::StrSplit(text, '.');
+  std::array<unsigned, 3> release = {};
+  for (size_t i = 0; i < release.size(); ++i) {
+    if (parts.size() < 2 || (i < parts.size() && !absl::SimpleAtoi(parts[i], &release[i]))) {
+      return absl::InvalidArgumentError("expected `current`, or a jaxlib release such as 0.5.0");
+    }
+  }
+  if (release <= std::array{0U, 5U, 0U}) version = XlaVersion::k050;
+  return absl::OkStatus();
+}
+
+void AddFlags(FlagSet& set, DoctorFlags& flags) {
+  set.StartGroup("Flags");
+  set.Add("xla_version", "current|0.5.0",
+          "Whose rules to judge by. Any jaxlib release will do: those up to 0.5.0 get 0.5.0's "
+          "rules. Default: current.",
+          [&flags](std::string_view text) { return SetVersion(text, flags.examine.version); });
+  set.AddCount("top", "How many fusions to show. More are listed if more blow up. Default: 10.", 1,
+               flags.examine.top);
+  set.AddText("extract", "DIR", "Writes a standalone reproducer there for each that blows up.",
+              flags.extract);
+  set.AddReport("html", "Writes a page there that also draws the fusions.", flags.html);
+  set.AddReport("report", "Writes the diagnosis there, as JSON.", flags.report);
+  set.AddSwitch("help", "Prints this. A lone --version prints the release.", flags.help);
+  set.AddSwitch("h", "The same as --help.", flags.help);
+}
+
+// Each file is named after its rank, so no name from a module can clash or leave the folder.
+absl::Status Extract(const Diagnosis& diagnosis, const std::string& folder) {
+  HLOKIT_RETURN_IF_ERROR(MakeDirectory(folder));
+  int rank = 0;
+  for (const Case& each : diagnosis.ranking) {
+    if (each.cost.IsHealthy()) break;
+    const std::string path =
+        absl::StrFormat("%s/%02d_%s.hlo", folder, ++rank, PlainName(each.name, kLongestFileName));
+    const std::string_view advice =
+        each.is_chain ? "// XLA's own passes make the fusion.\n"
+                      : "// Compile it as written: --xla_disable_all_hlo_passes\n";
+    HLOKIT_RETURN_IF_ERROR(
+        WriteFileAtomically(path, absl::StrCat(advice, PrintModule(*each.reproducer))));
+  }
+  PrintNote(absl::StrCat("wrote ", Counted(rank, "reproducer"), " to ", Printable(folder)));
+  return absl::OkStatus();
+}
+
+absl::Status WriteFiles(const Diagnosis& diagnosis, const DoctorFlags& flags) {
+  absl::Status status;
+  if (!flags.extract.empty()) status.Update(Extract(diagnosis, flags.extract));
+  if (!flags.html.empty()) {
+    status.Update(WriteFileAtomically(flags.html, DiagnosisAsHtml(diagnosis, flags.examine.top)));
+  }
+  if (!flags.report.empty()) {
+    status.Update(WriteFileAtomically(flags.report, DiagnosisAsJson(diagnosis)));
+  }
+  return status;
+}
+
+absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
+  DoctorFlags flags;
+  FlagSet set;
+  AddFlags(set, flags);
+  CommandLine line;
+  HLOKIT_RETURN_IF_ERROR(set.Parse(arguments, line));
+  for (const std::string& warning : line.warnings) PrintWarning(warning);
+  if (flags.help) {
+    PrintResult(absl::StrCat(kUsage, set.Help(), kExitCodes));
+    return ExitCode::kSuccess;
+  }
+  if (line.files.empty()) {
+    return absl::InvalidArgumentError(
+        "hlo_doctor takes a dump folder, an archive or files; --help shows examples");
+  }
+
+  const Diagnosis diagnosis = Examine(line.files, flags.examine);
+  for (const std::string& error : diagnosis.errors) PrintNote(Printable(error));
+  if (diagnosis.modules == 0) {
+    if (!diagnosis.errors.empty()) return ExitCode::kBadInput;
+    return absl::InvalidArgumentError(
+        absl::StrCat(Printable(line.files.front()),
+                     ":1:1: found no HLO module; XLA writes them under --xla_dump_to=DIR"));
+  }
+  PrintResult(DiagnosisAsText(diagnosis, flags.examine.top));
+  HLOKIT_RETURN_IF_ERROR(WriteFiles(diagnosis, flags));
+  return diagnosis.errors.empty() ? ExitCode::kSuccess : ExitCode::kBadInput;
+}
+
+}  // namespace
+
+ExitCode HloDoctor(std::span<const std::string> arguments) {
+  const absl::StatusOr<ExitCode> code = Run(arguments);
+  return code.ok() ? *code : PrintError(code.status());
+}
+
+}  // namespace hlokit

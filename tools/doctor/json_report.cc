@@ -1,0 +1,65 @@
+#include "tools/common/json.h"
+#include "tools/doctor/reports.h"
+
+namespace hlokit {
+namespace {
+
+void WriteCulprit(Json& json, const Explanation::Culprit& culprit) {
+  WriteText(json, "name", culprit.name);
+  json.attribute("line", culprit.line);
+  WriteText(json, "what", culprit.what);
+  WriteText(json, "why", culprit.why);
+}
+
+void WriteSource(Json& json, const Explanation::Source& source) {
+  WriteTexts(json, "frames", source.frames);
+  json.attribute("instructions", source.instructions);
+}
+
+void WriteExplanation(Json& json, const Explanation& explanation) {
+  json.attributeObject("explanation", [&] {
+    WriteText(json, "cause", explanation.cause);
+    WriteObjects(json, "at_fault", explanation.culprits, WriteCulprit);
+    WriteObjects(json, "sources", explanation.sources, WriteSource);
+    WriteTexts(json, "remedies", explanation.remedies);
+  });
+}
+
+void WriteCase(Json& json, const Case& found) {
+  WriteText(json, "file", found.file);
+  json.attribute("line", found.location.line);
+  WriteText(json, "module", found.module);
+  WriteText(json, "name", found.name);
+  WriteText(json, "kind", found.is_chain ? "chain" : "fusion");
+  WriteText(json, "verdict", VerdictOn(found));
+  WriteNumber(json, "severity", found.cost.Severity());
+  json.attributeObject("cost", [&] {
+    for (const XlaMeasure measure : kXlaMeasures)
+      WriteNumber(json, MeasureName(measure), found.cost[measure]);
+  });
+  if (!found.cost.IsHealthy()) WriteExplanation(json, found.explanation);
+}
+
+void WriteRecomputation(Json& json, const LostRecomputation& lost) {
+  WriteText(json, "file", lost.file);
+  WriteText(json, "module", lost.module);
+  json.attribute("bytes", lost.bytes);
+  WriteExplanation(json, lost.explanation);
+}
+
+}  // namespace
+
+std::string DiagnosisAsJson(const Diagnosis& diagnosis) {
+  return JsonObject([&](Json& json) {
+    json.attribute("format_version", kDiagnosisFormatVersion);
+    WriteText(json, "tool", "hlo_doctor");
+    WriteText(json, "xla_version", diagnosis.version == XlaVersion::k050 ? "0.5.0" : "current");
+    json.attribute("modules", diagnosis.modules);
+    json.attribute("fusions", diagnosis.fusions);
+    WriteTexts(json, "errors", diagnosis.errors);
+    WriteObjects(json, "ranking", diagnosis.ranking, WriteCase);
+    WriteObjects(json, "recomputation", diagnosis.recomputations, WriteRecomputation);
+  });
+}
+
+}  // namespace hlokit

@@ -1,0 +1,16 @@
+#ifndef HLOKIT_TOOLS_DOCTOR_RECOMPUTATION_H_
+#define HLOKIT_TOOLS_DOCTOR_RECOMPUTATION_H_
+
+#include <optional>
+
+#include "tools/doctor/diagnosis.h"
+
+namespace hlokit {
+
+// What CSE would merge in the computation where that costs the most memory, if it costs any.
+// Needs: calls are inlined. It simplifies the module's tuples.
+std::optional<LostRecomputation> FindLostRecomputation(Module& module);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_TOOLS_DOCTOR_RECOMPUTATION_H_

@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <ranges>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "support/byte_size.h"
+#include "support/escape.h"
+#include "support/figure.h"
+#include "tools/doctor/reports.h"
+
+namespace hlokit {
+namespace {
+
+// No name can start a line of its own, or talk to the terminal.
+template <typename... Pieces>
+void AddLine(std::string& text, const Pieces&... pieces) {
+  const std::string line = absl::StrReplaceAll(absl::StrCat(pieces...), {{"\n", " "}});
+  absl::StrAppend(&text, Printable(line), "\n");
+}
+
+void AddRanking(std::string& text, const std::vector<Case>& ranking) {
+  if (ranking.empty()) return;
+  std::string heading = "rank  verdict   severity";
+  for (const XlaMeasure measure : kXlaMeasures) {
+    absl::StrAppendFormat(&heading, " %9s", MeasureName(measure));
+  }
+  AddLine(text, heading, "  fusion");
+  for (int rank = 1; const Case& each : ranking) {
+    std::string row =
+        absl::StrFormat("%4d  %-8s %9s", rank++, VerdictOn(each), Figure(each.cost.Severity()));
+    for (const XlaMeasure measure : kXlaMeasures) {
+      absl::StrAppendFormat(&row, " %9s", Figure(each.cost[measure]));
+    }
+    AddLine(text, row, "  ", PlaceOf(each));
+  }
+  text += '\n';
+}
+
+void AddExplanation(std::string& text, const Explanation& explanation) {
+  AddLine(text, "   ", explanation.cause);
+  if (!explanation.culprits.empty()) AddLine(text, "   At fault:");
+  for (const auto& [name, line, what, why] : explanation.culprits) {
+    AddLine(text, "     line ", line, ": ", name, " = ", what, ": ", why);
+  }
+  if (const int64_t more = explanation.culprit_count - std::ssize(explanation.culprits); more > 0) {
+    AddLine(text, "     and ", more, " more");
+  }
+  AddLine(text,
+          "   Source:", explanation.sources.empty() ? " the module has no metadata here" : "");
+  for (const auto& [frames, instructions] : explanation.sources) {
+    AddLine(text, "     ", frames.front(), " (", Counted(instructions, "instruction"), ")");
+    for (const std::string& caller : frames | std::views::drop(1)) {
+      AddLine(text, "       called from ", caller);
+    }
+  }
+  AddLine(text, "   What to do:");
+  for (const std::string& remedy : explanation.remedies) AddLine(text, "     - ", remedy);
+  text += '\n';
+}
+
+}  // namespace
+
+std::string_view VerdictOn(const Case& found) {
+  return found.cost.IsHealthy() ? "healthy" : MeasureName(found.cost.Worst());
+}
+
+std::string PlaceOf(const Case& found) {
+  return absl::StrCat(found.file, ":", found.location.line, ": ",
+                      found.is_chain ? "the chain up to " : "", found.name,
+                      found.repeats > 0
+                          ? absl::StrCat(" (also in ", Counted(found.repeats, "other file"), ")")
+                          : "");
+}
+
+std::string SummaryOf(const Diagnosis& diagnosis) {
+  const int64_t findings = std::ranges::count_if(
+      diagnosis.ranking, [](const Case& each) { return !each.cost.IsHealthy(); });
+  std::string text = absl::StrCat(
+      Counted(diagnosis.fusions, "fusion"), " in ", Counted(diagnosis.modules, "module"), ", for ",
+      diagnosis.version == XlaVersion::k050 ? "XLA 0.5.0" : "current XLA", ": ");
+  if (findings > 0) {
+    absl::StrAppend(&text, findings, " will blow up.");
+  } else {
+    absl::StrAppend(&text, diagnosis.fusions > 0 ? "all are healthy." : "nothing will blow up.");
+  }
+  const auto add = [&](int64_t count, std::string_view before, std::string_view noun) {
+    if (count > 0) absl::StrAppend(&text, " ", before, Counted(count, noun), ".");
+  };
+  add(std::ssize(diagnosis.recomputations), "CSE will undo checkpointing in ", "module");
+  add(diagnosis.library_fusions, "Left to Triton or a library: ", "more fusion");
+  add(diagnosis.skipped_files, "Skipped ", "other file");
+  add(std::ssize(diagnosis.errors), "Could not read ", "file");
+  return text;
+}
+
+std::string DiagnosisAsText(const Diagnosis& diagnosis, int top) {
+  std::string text;
+  AddRanking(text, diagnosis.ranking);
+  for (int rank = 1; const Case& each : diagnosis.ranking | std::views::take(top)) {
+    if (each.cost.IsHealthy()) break;
+    AddLine(text, rank++, ". ", PlaceOf(each));
+    AddExplanation(text, each.explanation);
+  }
+  for (const LostRecomputation& lost : diagnosis.recomputations | std::views::take(top)) {
+    AddLine(text, "Recomputation in ", lost.file, ": ", FormatBytes(lost.bytes), " at stake");
+    AddExplanation(text, lost.explanation);
+  }
+  AddLine(text, SummaryOf(diagnosis));
+  return text;
+}
+
+}  // namespace hlokit

@@ -1,0 +1,19 @@
+#ifndef HLOKIT_TOOLS_HTML_MEMORY_SECTION_H_
+#define HLOKIT_TOOLS_HTML_MEMORY_SECTION_H_
+
+#include <span>
+
+#include "tools/html/page.h"
+#include "xla_passes/common/remark.h"
+#include "xla_passes/memory/memory_profile.h"
+
+namespace hlokit {
+
+// A chart of temporaries over the schedule, with `remat-cse` and with plain CSE in its place, and
+// tables of what `remarks` say that the guard kept and merged.
+HtmlSection MemorySection(const MemoryProfile& guarded, const MemoryProfile& plain,
+                          std::span<const Remark> remarks);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_TOOLS_HTML_MEMORY_SECTION_H_

@@ -1,0 +1,28 @@
+#ifndef HLOKIT_XLA_PASSES_HOISTING_HOIST_INVARIANTS_H_
+#define HLOKIT_XLA_PASSES_HOISTING_HOIST_INVARIANTS_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "hlo/ir/module.h"
+#include "xla_passes/common/remark.h"
+#include "xla_passes/remat/remat_cse.h"
+
+namespace hlokit {
+
+// The `hoist-invariants` pass: computes loop-invariant casts of weights (invariants.h) before their
+// loops, smallest first. A hoisted value stays in memory throughout its loop, so it needs room:
+//
+//   - with a memory limit, the module must still fit the limit;
+//   - without a limit, the module must need no more memory than before. If `unguarded` is not null,
+//     it is the module before the CSE guard ran, and hoisting may use up some of the guard's
+//     saving: memory may rise by a twentieth, but not past what `unguarded` needs after plain CSE.
+//
+// Guarantees: same results. Cost: for each level of loop nesting, O(n log n) and O(log n)
+// measurements.
+absl::StatusOr<bool> HoistInvariants(Module& module, const Module* unguarded,
+                                     const RematOptions& options, std::vector<Remark>& remarks);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_XLA_PASSES_HOISTING_HOIST_INVARIANTS_H_

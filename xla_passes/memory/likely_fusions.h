@@ -1,0 +1,25 @@
+#ifndef HLOKIT_XLA_PASSES_MEMORY_LIKELY_FUSIONS_H_
+#define HLOKIT_XLA_PASSES_MEMORY_LIKELY_FUSIONS_H_
+
+#include <vector>
+
+#include "hlo/ir/computation.h"
+
+namespace hlokit {
+
+// By index, whether a GPU compiler is likely to compute the instruction inside the kernels of its
+// users, so that its value is never stored. The rules are deliberately few, and are independent of
+// hlokit's own `fuse`:
+//
+//   - a contraction, a call, a loop or a tuple needs its operands in memory, though it looks
+//   through
+//     reshapes and transposes;
+//   - any other elementwise op or move is fused if all its users lie in one fusion;
+//   - it is repeated in several fusions if its operands are no larger than its result.
+//
+// Cost: linear.
+std::vector<bool> LikelyFused(const Computation& computation);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_XLA_PASSES_MEMORY_LIKELY_FUSIONS_H_
