@@ -1,7 +1,7 @@
 """The C++ rules of this repository: the native ones, with a precompiled header and the layering check.
 
 Parsing the standard library and Abseil takes longer than compiling most of our files, so each file
-starts from a precompiled header. tools/lint parses without one, and so finds a missing include.
+starts from a precompiled header. A target that depends on //hlo/ir gets the IR's headers in it too.
 """
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")

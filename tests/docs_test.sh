@@ -5,7 +5,7 @@ set -euo pipefail
 example=testdata/examples/smooth.hlo
 printed=$(
   cat "$example"
-  for stage in plan mlir ptx; do tools/hlo-opt --xla_disable_all_hlo_passes --stage=$stage "$example"; done
+  for stage in plan kernel mlir ptx; do tools/hlo-opt --xla_disable_all_hlo_passes --stage=$stage "$example"; done
 )
 lines=0
 while read -r line; do

@@ -163,6 +163,7 @@ Builder::~Builder() = default;
 
 void Builder::SetLocation(const Instruction* instruction) {
   if (!line_info_) return;
+  location_ = instruction;
   Mlir& m = *mlir_;
   m.location = m.ops.getUnknownLoc();
   if (instruction == nullptr) return;

@@ -42,6 +42,7 @@ class Builder {
   // With line info, gives what is built from now on the name and the place of `instruction` in its
   // HLO file, or no location if that is null. A function has line info only if it starts with one.
   void SetLocation(const Instruction* instruction);
+  const Instruction* location() const { return location_; }
 
   // Functions. Each callback gets the parameters, and fills the function.
 
@@ -115,6 +116,7 @@ class Builder {
  private:
   const int sm_;
   const bool line_info_;
+  const Instruction* location_ = nullptr;
   std::unique_ptr<Mlir> mlir_;
 };
 

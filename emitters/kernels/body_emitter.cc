@@ -322,7 +322,10 @@ std::string Frame::FunctionName(int function) const {
 }
 
 Values EmitBody(const Frame& frame, const Body& body, const BodyInputs& inputs) {
-  return BodyEmitter(frame, body, inputs).Run();
+  const Instruction* outside = frame.builder.location();
+  Values results = BodyEmitter(frame, body, inputs).Run();
+  frame.builder.SetLocation(outside);
+  return results;
 }
 
 }  // namespace hlokit

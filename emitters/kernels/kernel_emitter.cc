@@ -1,6 +1,5 @@
 #include "emitters/kernels/kernel_emitter.h"
 
-#include <ranges>
 #include <string>
 #include <variant>
 #include <vector>
@@ -10,16 +9,6 @@
 
 namespace hlokit {
 namespace {
-
-// The code around the bodies is attributed to the last instruction in them, which is near a result.
-const Instruction* LastInstructionOf(const KernelPlan& kernel) {
-  for (const Body* body : BodiesOf(kernel)) {
-    for (const Node& node : std::views::reverse(body->nodes)) {
-      if (node.instruction != nullptr) return node.instruction;
-    }
-  }
-  return nullptr;
-}
 
 // Its parameters are the offset, then the pointers that it needs.
 void EmitFunction(Frame frame, int number) {
@@ -49,6 +38,7 @@ void EmitParts(const Frame& frame) {
   Dispatch(block, first_blocks, [&](size_t i) {
     const Part& part = frame.kernel.parts[i];
     const Value own = part.blocks == 1 ? frame.Index(0) : i == 0 ? block : block - first_blocks[i];
+    frame.builder.SetLocation(part.hero);
     std::visit([&](const auto& schedule) { EmitPart(frame, part, schedule, own); }, part.schedule);
     return Values();
   });
@@ -62,7 +52,7 @@ void EmitKernel(Builder& builder, std::string_view name, const KernelPlan& kerne
   for (auto number = static_cast<int>(kernel.functions.size()); number-- > 0;) {
     EmitFunction(frame, number);
   }
-  builder.SetLocation(LastInstructionOf(kernel));
+  builder.SetLocation(kernel.parts.front().hero);
   builder.AddKernel(name, static_cast<int>(kernel.arguments.size()), kernel.threads_per_block,
                     [&](std::span<const Value> pointers) {
                       for (size_t i = 0; i < pointers.size(); ++i) {

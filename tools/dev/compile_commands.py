@@ -14,16 +14,18 @@ from pathlib import Path
 
 from workspace import ROOT
 
-# Flags that name a file of one particular compilation. The precompiled header goes too: clangd
-# cannot use it, and without it a file has to include what it needs.
+# Flags that name a file of one particular compilation, and those of the layering check. The
+# precompiled header goes too, since clangd cannot use it.
 DROPPED_WITH_VALUE = ("-c", "-o", "-MF", "-include-pch")
-DROPPED_PREFIXES = ("-MD", "-frandom-seed=")
+DROPPED_PREFIXES = ("-MD", "-frandom-seed=", "-fmodule")
 
 
 @dataclass(frozen=True)
 class Database:
     # The compiler and its flags, for each file, by its path in the repository.
     commands: dict[str, list[str]]
+    # For each source, the -include flags that its precompiled header stands for.
+    precompiled: dict[str, list[str]]
     # Where Bazel's outputs are. It differs between clones.
     execution_root: Path
     generated_root: Path
@@ -52,19 +54,26 @@ def portable_command(arguments: list[str], execution_root: Path) -> list[str]:
     return command
 
 
-def source_commands(execution_root: Path) -> dict[str, list[str]]:
-    graph = json.loads(
-        bazel(
-            "aquery", "mnemonic(CppCompile, //...)", "--output=jsonproto", "--noinclude_artifacts"
-        )
-    )
-    commands: dict[str, list[str]] = {}
-    for action in graph.get("actions", []):
-        arguments = action["arguments"]
-        source = arguments[arguments.index("-c") + 1]
-        if not source.startswith(("bazel-out/", "external/")):
-            commands.setdefault(source, portable_command(arguments, execution_root))
-    return commands
+def value_of(flag: str, arguments: list[str]) -> str:
+    return arguments[arguments.index(flag) + 1] if flag in arguments else ""
+
+
+def read_actions(execution_root: Path, generated_root: Path) -> Database:
+    query = 'mnemonic("Cpp(C|Prec)ompile", //...)'
+    graph = json.loads(bazel("aquery", query, "--output=jsonproto", "--noinclude_artifacts"))
+    actions = [action["arguments"] for action in graph["actions"]]
+    includes = {
+        value_of("-o", arguments): [flag for flag in arguments if flag.startswith("-include")]
+        for arguments in actions
+        if "-xc++-header" in arguments
+    }
+    database = Database({}, {}, execution_root, generated_root)
+    for arguments in actions:
+        source = value_of("-c", arguments)
+        if not source.startswith(("-", "bazel-out/", "external/")):
+            database.commands[source] = portable_command(arguments, execution_root)
+            database.precompiled[source] = includes.get(value_of("-include-pch", arguments), [])
+    return database
 
 
 def declared_headers() -> tuple[list[str], list[str]]:
@@ -84,8 +93,8 @@ def write_database() -> Database:
     info = dict(
         line.split(": ", 1) for line in bazel("info", "execution_root", "bazel-bin").splitlines()
     )
-    execution_root = Path(info["execution_root"])
-    commands = source_commands(execution_root)
+    database = read_actions(Path(info["execution_root"]), Path(info["bazel-bin"]))
+    commands = database.commands
     headers, generated = declared_headers()
     if generated:
         bazel("build", *generated)
@@ -101,7 +110,7 @@ def write_database() -> Database:
         for path, command in sorted(commands.items())
     ]
     (ROOT / "compile_commands.json").write_text(json.dumps(entries, indent=1) + "\n")
-    return Database(commands, execution_root, Path(info["bazel-bin"]))
+    return database
 
 
 def main() -> None:

@@ -1,9 +1,10 @@
-"""Checks C++ (clang-format, clang-tidy, type names), Bazel files (buildifier), Python (ruff, mypy).
+"""Checks C++ (clang-format, clang-tidy, names, layers), Bazel (buildifier), Python (ruff, mypy).
 
 Exits with 1 if there are findings.
 """
 
 import argparse
+import graphlib
 import os
 import re
 import subprocess
@@ -52,11 +53,14 @@ def run_tidy(files: list[str]) -> bool:
             print(f"{path}: note: no C++ target has this file, so only its format is checked")
     built = [path for path in files if path in database.commands]
     headers = [path for path in built if path.endswith(".h")]
-    sources = [path for path in built if not path.endswith(".h")]
+    sources = [path for path in built if path.endswith(".cc")]
+    # The workers share this, and each takes the next source when it is free.
+    pending = iter(sorted(sources, key=lambda path: tidy.command_for(path, database)))
+    cores = len(os.sched_getaffinity(0))
     clean = True
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(cores) as pool:
         checks = [pool.submit(tidy_headers.check, headers, database)]
-        checks += [pool.submit(tidy.check, path, database) for path in sources]
+        checks += [pool.submit(tidy.check, pending, database) for _ in range(cores)]
         for check in checks:
             findings = check.result()
             print(findings, end="", flush=True)
@@ -76,6 +80,22 @@ def has_unique_type_names() -> bool:
                 print(f"{path}: {namespace}::{name} is also defined in {home}")
                 unique = False
     return unique
+
+
+def has_layered_folders() -> bool:
+    """Bazel sees to it that targets have no cycle, but a folder may hold several targets."""
+    includes: dict[str, set[str]] = {}
+    for path in files_under(["*.h", "*.cc"]):
+        folder = os.path.dirname(path)
+        headers = tidy.INCLUDE.findall((ROOT / path).read_bytes())
+        includes.setdefault(folder, set()).update(os.path.dirname(h.decode()) for h in headers)
+        includes[folder].discard(folder)
+    try:
+        graphlib.TopologicalSorter(includes).prepare()
+    except graphlib.CycleError as error:
+        print("these folders include each other:", ", ".join(error.args[1][1:]))
+        return False
+    return True
 
 
 def run_mypy(files: list[str]) -> bool:
@@ -123,6 +143,7 @@ def main() -> int:
         "ruff check": run("ruff", ["check", "--quiet"], python),
         "mypy": run_mypy(python),
         "type names": has_unique_type_names(),
+        "layers": has_layered_folders(),
         "clang-tidy": run_tidy(cpp),
     }
     failed = [name for name, passed in results.items() if not passed]

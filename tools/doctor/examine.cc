@@ -8,7 +8,6 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "tools/common/extract.h"
-#include "tools/doctor/dump_files.h"
 #include "tools/doctor/explain.h"
 #include "tools/doctor/judged_body.h"
 #include "tools/doctor/recomputation.h"
@@ -55,14 +54,11 @@ class Examiner {
     diagnosis_.version = options.version;
   }
 
-  Diagnosis Run(std::span<const std::string> paths) && {
-    for (const std::string& path : paths) {
-      diagnosis_.skipped_files +=
-          ForEachModuleIn(path, [&](absl::StatusOr<std::unique_ptr<Module>> module) {
-            if (module.ok()) return Examine(**module);
-            diagnosis_.errors.emplace_back(module.status().message());
-          });
-    }
+  Diagnosis Run(ModuleSource source) && {
+    diagnosis_.skipped_files = source([&](absl::StatusOr<std::unique_ptr<Module>> module) {
+      if (module.ok()) return Examine(**module);
+      diagnosis_.errors.emplace_back(module.status().message());
+    });
     DropForeseenChains();
     for (Case& each : diagnosis_.ranking) {
       if (!each.cost.IsHealthy()) each.explanation = Explain(each, options_.version);
@@ -172,8 +168,8 @@ class Examiner {
 
 }  // namespace
 
-Diagnosis Examine(std::span<const std::string> paths, const ExamineOptions& options) {
-  return Examiner(options).Run(paths);
+Diagnosis Examine(ModuleSource source, const ExamineOptions& options) {
+  return Examiner(options).Run(source);
 }
 
 }  // namespace hlokit

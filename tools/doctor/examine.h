@@ -1,10 +1,8 @@
 #ifndef HLOKIT_TOOLS_DOCTOR_EXAMINE_H_
 #define HLOKIT_TOOLS_DOCTOR_EXAMINE_H_
 
-#include <span>
-#include <string>
-
 #include "tools/doctor/diagnosis.h"
+#include "tools/doctor/dump_files.h"
 
 namespace hlokit {
 
@@ -14,11 +12,14 @@ struct ExamineOptions {
   int top = 10;
 };
 
-// Examines every module in the files, folders and archives at `paths`. One that cannot be read is
-// listed in `errors`, and the rest go on.
+// Visits some modules, and returns how many files it skipped. ForEachModuleIn is one such source.
+using ModuleSource = absl::FunctionRef<int(VisitModule)>;
+
+// Examines every module of `source`. One that cannot be read is listed in `errors`, and the rest go
+// on.
 //
 // Cost: linear in the dump. Only one module is in memory at a time, beside the ranking.
-Diagnosis Examine(std::span<const std::string> paths, const ExamineOptions& options);
+Diagnosis Examine(ModuleSource source, const ExamineOptions& options);
 
 }  // namespace hlokit
 

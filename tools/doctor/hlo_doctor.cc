@@ -124,7 +124,12 @@ absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
         "hlo_doctor takes a dump folder, an archive or files; --help shows examples");
   }
 
-  const Diagnosis diagnosis = Examine(line.files, flags.examine);
+  const auto all_files = [&line](VisitModule visit) {
+    int skipped = 0;
+    for (const std::string& path : line.files) skipped += ForEachModuleIn(path, visit);
+    return skipped;
+  };
+  const Diagnosis diagnosis = Examine(all_files, flags.examine);
   for (const std::string& error : diagnosis.errors) PrintNote(Printable(error));
   if (diagnosis.modules == 0) {
     if (!diagnosis.errors.empty()) return ExitCode::kBadInput;

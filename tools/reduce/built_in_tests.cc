@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "hlo/data/random_arguments.h"
 #include "hlo/eval/interpreter.h"
+#include "hlo/load_module.h"
 #include "support/status_macros.h"
 #include "tools/doctor/examine.h"
 
@@ -51,7 +52,12 @@ absl::Status CheckWithinBudget(std::unique_ptr<Module> module, const CompileOpti
 }
 
 absl::Status CheckHealthyForXla(const std::string& file) {
-  const Diagnosis diagnosis = Examine({&file, 1}, {.top = 1});
+  const auto one_file = [&file](VisitModule visit) {
+    if (absl::StatusOr<LoadedModule> loaded = LoadModule(file); loaded.ok())
+      visit(std::move(loaded->module));
+    return 0;
+  };
+  const Diagnosis diagnosis = Examine(one_file, {.top = 1});
   if (diagnosis.ranking.empty() || diagnosis.ranking.front().cost.IsHealthy()) {
     return absl::OkStatus();
   }

@@ -55,7 +55,9 @@ Body BodyOfPoints(const KernelContext& kernel, std::span<const Traversal> traver
 }
 
 Part PlainPart(const KernelContext& kernel, std::span<const Traversal> traversals) {
-  return {LoopSchedule{traversals[0].points}, BodyOfPoints(kernel, traversals, 1, {}, false)};
+  return {.schedule = LoopSchedule{traversals[0].points},
+          .body = BodyOfPoints(kernel, traversals, 1, {}, false),
+          .hero = traversals[0].array};
 }
 
 std::optional<Part> UnrolledPart(const KernelContext& kernel, std::span<const Traversal> traversals,
@@ -69,8 +71,9 @@ std::optional<Part> UnrolledPart(const KernelContext& kernel, std::span<const Tr
     }
   }
   if (lanes == 1 && options.step_lanes == 1) return std::nullopt;
-  return Part{LoopSchedule{traversals[0].points / lanes},
-              BodyOfPoints(kernel, traversals, lanes, options, false)};
+  return Part{.schedule = LoopSchedule{traversals[0].points / lanes},
+              .body = BodyOfPoints(kernel, traversals, lanes, options, false),
+              .hero = traversals[0].array};
 }
 
 }  // namespace hlokit

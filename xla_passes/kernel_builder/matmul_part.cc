@@ -147,7 +147,8 @@ std::optional<Part> MatmulPart(const KernelContext& kernel, std::span<const Trav
   if (!left || !right) return std::nullopt;
   schedule.left = *std::move(left);
   schedule.right = *std::move(right);
-  return Part{std::move(schedule), std::move(epilogue).Finish()};
+  return Part{
+      .schedule = std::move(schedule), .body = std::move(epilogue).Finish(), .hero = product};
 }
 
 }  // namespace hlokit

@@ -195,9 +195,10 @@ std::optional<Part> ReductionPart(const KernelContext& kernel,
   const int row_lanes = geometry.is_row ? static_cast<int>(lanes) : 1;
   Body body = BodyOfPoints(kernel, traversals, static_cast<int>(lanes) / row_lanes,
                            {.step_lanes = row_lanes}, shares);
-  if (!shares) return Part{LoopSchedule{schedule.points}, std::move(body)};
+  if (!shares)
+    return Part{.schedule = LoopSchedule{schedule.points}, .body = std::move(body), .hero = hero};
   if (!ShareLoops(body, schedule.threads_per_point)) return std::nullopt;
-  return Part{schedule, std::move(body)};
+  return Part{.schedule = schedule, .body = std::move(body), .hero = hero};
 }
 
 }  // namespace hlokit

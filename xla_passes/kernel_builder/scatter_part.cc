@@ -86,7 +86,9 @@ std::optional<Part> PartOf(const KernelContext& kernel, const Instruction& scatt
     results.push_back(nodes.Lower(first));
     results.insert(results.end(), elements[i].begin(), elements[i].end());
   }
-  return Part{std::move(schedule), std::move(builder).Finish(std::move(results))};
+  return Part{.schedule = std::move(schedule),
+              .body = std::move(builder).Finish(std::move(results)),
+              .hero = &scatter};
 }
 
 }  // namespace

@@ -63,7 +63,9 @@ Part SortPart(const KernelContext& kernel, const Instruction& sort, const SortPa
                                               OffsetOf(reader.indexer().context(), index, *shape)));
   }
   schedule.offsets = std::move(addresses).Finish(std::move(offsets));
-  return {std::move(schedule), std::move(reader).Finish(std::move(elements))};
+  return {.schedule = std::move(schedule),
+          .body = std::move(reader).Finish(std::move(elements)),
+          .hero = &sort};
 }
 
 }  // namespace hlokit

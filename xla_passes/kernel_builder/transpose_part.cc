@@ -231,7 +231,7 @@ std::optional<Part> TransposePart(const KernelContext& kernel,
   }
   schedule.fill = std::move(fill).Finish(std::move(elements));
   if (unrolling == Unrolling::kAllowed) schedule.fill_copies = FillCopies(schedule.fill);
-  return Part{std::move(schedule), std::move(drain).Finish()};
+  return Part{.schedule = std::move(schedule), .body = std::move(drain).Finish(), .hero = tiles[0]};
 }
 
 }  // namespace hlokit

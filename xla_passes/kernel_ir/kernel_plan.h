@@ -37,6 +37,8 @@ struct Part {
   Schedule schedule;
   Body body;
   int64_t blocks = 1;
+  // What line info attributes the schedule's own code to: the op that it is for, or else a result.
+  const Instruction* hero = nullptr;
 };
 
 // One element of `instruction`. The body's variable is the element's offset.

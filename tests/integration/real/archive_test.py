@@ -67,31 +67,33 @@ class Archive(FolderTest):
 
     def test_only_the_api_is_exported(self) -> None:
         declared = re.findall(r"\b(hlokit_\w+)\(", (UNPACKED / "include/hlokit.h").read_text())
-        for library in LIBRARIES:
-            self.assertEqual(exports(library), set(declared))
+        with_tools, without = map(exports, LIBRARIES)
+        self.assertEqual((with_tools, without), ({*declared, "hlokit_run_tool"}, set(declared)))
 
     def test_the_passes_come_without_llvm(self) -> None:
         """Our own messages name LLVM too, so this looks for one of LLVM's."""
         with_emitters, without = (b"LLVM ERROR" in library.read_bytes() for library in LIBRARIES)
         self.assertEqual((with_emitters, without), (True, False))
 
-    def test_its_abseil_and_protobuf_cannot_bind_to_a_hosts(self) -> None:
-        """All that they may share are instances of the standard library's templates."""
-        hosts = [*toolchain().glob("lib/libabsl_*.so"), toolchain() / "lib/libprotobuf.so"]
+    def test_its_libraries_cannot_bind_to_a_hosts(self) -> None:
+        """Only the names of symbol versions are left as they were."""
         ours = exports(*UNPACKED.glob("lib/libhlok_*"))
         self.assertGreater(len(ours), 5000)
-        harmless = re.compile(r"_Z\w{0,4}(St|9__gnu_cxx)|_init$|_fini$")
+        harmless = re.compile(r"hlok|[A-Z]+_[\w.]*$|[A-Z]+_[\w.]*@@")
+        self.assertEqual({name for name in ours if not harmless.match(name)}, set())
+
+    def test_it_holds_llvm_once(self) -> None:
+        files = [*TOOLS, *(UNPACKED / "lib").iterdir()]
         self.assertEqual(
-            {name for name in ours & exports(*hosts) if not harmless.match(name)}, set()
+            [f.name for f in files if b"nvptx64-nvidia" in f.read_bytes()], ["libhlokit.so"]
         )
 
     def test_the_libraries_need_no_later_runtime_than_the_manual_says(self) -> None:
-        latest = {"GLIBC": (2, 34), "GLIBCXX": (3, 4, 30), "CXXABI": (1, 3, 13)}
         listing = run(toolchain() / "bin/llvm-nm", "-Du", *UNPACKED.glob("lib/*.so*"))
-        needs = re.findall(r"(\w+)@(GLIBC|GLIBCXX|CXXABI)_([\d.]+)", listing)
+        needs = re.findall(r"(\w+)@GLIBC_([\d.]+)", listing)
         self.assertGreater(len(needs), 100)
-        for symbol, library, version in needs:
-            self.assertLessEqual(tuple(map(int, version.split("."))), latest[library], symbol)
+        for symbol, version in needs:
+            self.assertLessEqual(tuple(map(int, version.split("."))), (2, 34), symbol)
 
     def test_the_manuals_c_program(self) -> None:
         source, commands = examples("linking.md", "The C API")

@@ -95,6 +95,15 @@ class Guard(FolderTest):
         stock, hooked = map(int, run(sys.executable, "-W", "error", "-c", example).split())
         self.assertLess(hooked, stock / 2)
 
+    def test_the_releases_example(self) -> None:
+        stock, hooked = map(int, run(sys.executable, "tests/release/jax_example.py").split())
+        self.assertLess(hooked, stock / 2)
+
+    def test_jax_imports_before_or_after_hlokit(self) -> None:
+        ours, theirs = "import hlokit; hlokit.version(); ", "import jax; jax.numpy.ones(2); "
+        for imports in (ours + theirs, theirs + ours):
+            self.assertEqual(run(sys.executable, "-c", imports + "print(6)"), "6\n")
+
 
 class Transparency(unittest.TestCase):
     """What JAX says about a program besides its ops must survive the way through HLO."""

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import functools
+import hashlib
 import os
 import subprocess
 import sys
@@ -23,9 +24,17 @@ from tests.integration.real import components
 NEWEST_JAX = "0.12.1"
 
 
+# What every suite covers, and then the parts of the product that only some do.
+PACKAGES = ("bazel", "benchmarks/peer", "environment.yml", "integration", "tests/integration")
+PASSES = ("hlo", "support", "xla_passes")
+KERNELS = (*PASSES, "emitters")
+EVERYTHING = (*KERNELS, "driver", "runtime", "tools")
+
+
 class Suite(NamedTuple):
     summary: str
     tests: str
+    covers: tuple[str, ...]
     python: Callable[[], list[Word]] = lambda: [sys.executable]
     is_default: bool = True
 
@@ -35,18 +44,39 @@ def suites(jax: str) -> dict[str, Suite]:
     peer, pypi = components.peer_python, functools.partial(components.jax_python, jax)
     return {
         "workspace-build": Suite(
-            "a second workspace builds hlokit and runs it", "workspace_test.Build", is_default=False
+            "a second workspace builds hlokit and runs it",
+            "workspace_test.Build",
+            EVERYTHING,
+            is_default=False,
         ),
-        "fork": Suite("the adapter in TensorFlow 2.19.1's XLA", "fork_test.Run"),
-        "fork-newer": Suite("the same in 2.22.0's", "fork_test.RunImpl", is_default=False),
-        "gpu": Suite("stock XLA:GPU of JAX 0.10.2, without a device", "gpu_test", peer),
-        "xla-ptx": Suite("the PTX of that XLA, on Host", "xla_ptx_test.Fusions", peer),
-        "jax": Suite("the hook in JAX 0.10.2, on the CPU", "jax_test", peer),
-        "jax-pypi": Suite("the same in the JAX that --jax names", "jax_test", pypi),
-        "torch": Suite("PyTorch/XLA 2.9.0", "torch_test", components.torch_python, False),
-        "workspace": Suite("a second workspace fetches hlokit", "workspace_test.Fetch"),
-        "archive": Suite("the archive, without the toolchain", "archive_test"),
-        "wheel": Suite("the wheel, in a fresh virtual environment", "wheel_test"),
+        "fork": Suite(
+            "the adapter in TensorFlow 2.19.1's XLA", "fork_test.Run", (*KERNELS, "docs/xla.md")
+        ),
+        "fork-newer": Suite("the same in 2.22.0's", "fork_test.RunImpl", KERNELS, is_default=False),
+        "gpu": Suite("stock XLA:GPU of JAX 0.10.2, without a device", "gpu_test", KERNELS, peer),
+        "xla-ptx": Suite(
+            "the PTX of that XLA, on Host", "xla_ptx_test.Fusions", ("runtime",), peer
+        ),
+        "jax": Suite(
+            "the hook in JAX 0.10.2, on the CPU", "jax_test", (*PASSES, "docs/python.md"), peer
+        ),
+        "jax-pypi": Suite(
+            "the same in the JAX that --jax names", "jax_test", (*PASSES, "docs/python.md"), pypi
+        ),
+        "torch": Suite("PyTorch/XLA 2.9.0", "torch_test", PASSES, components.torch_python, False),
+        "workspace": Suite(
+            "a second workspace fetches hlokit",
+            "workspace_test.Fetch",
+            ("BUILD.bazel", "docs/linking.md"),
+        ),
+        "archive": Suite(
+            "the archive, without the toolchain", "archive_test", (*EVERYTHING, "docs/linking.md")
+        ),
+        "wheel": Suite(
+            "the wheel, in a fresh virtual environment",
+            "wheel_test",
+            (*EVERYTHING, "docs/python.md"),
+        ),
     }
 
 
@@ -64,6 +94,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("suites", nargs="*", metavar="SUITE")
     parser.add_argument("--all", action="store_true", help="also those that run only on request")
+    parser.add_argument(
+        "--changed", action="store_true", help="skip those that have passed on what they cover"
+    )
     parser.add_argument("--jax", default=NEWEST_JAX, metavar="VERSION", help="default: %(default)s")
     parser.add_argument("-k", dest="pattern", default="*", help="only tests with this in the name")
     args = parser.parse_args()
@@ -71,6 +104,16 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"there is no suite {min(unknown)}")
     args.suites = args.suites or [name for name, s in known.items() if s.is_default or args.all]
     return args
+
+
+def mark_of_passing(name: str, suite: Suite, jax: str) -> Path:
+    """A file in the cache, named after the suite and the contents of all that it covers."""
+    listing = ["git", "-C", REPOSITORY, "ls-files", "-co", "--exclude-standard"]
+    digest = hashlib.sha256(f"{name} {jax} {bool(os.environ.get('HLOKIT_CORPUS'))}".encode())
+    for path in sorted(output_of(*listing, *PACKAGES, *suite.covers).splitlines()):
+        if (REPOSITORY / path).is_file():
+            digest.update(path.encode() + (REPOSITORY / path).read_bytes())
+    return components.CACHE / "passed" / digest.hexdigest()
 
 
 def build(folder: Path) -> dict[str, str]:
@@ -119,6 +162,12 @@ def passes(name: str, suite: Suite, pattern: str, environment: dict[str, str]) -
 def main() -> int:
     args = parse_arguments()
     known = suites(args.jax)
+    marks = {name: mark_of_passing(name, known[name], args.jax) for name in args.suites}
+    for name in [name for name, mark in marks.items() if args.changed and mark.exists()]:
+        print(f"suite {name} is skipped: it has passed, and nothing that it covers has changed")
+        args.suites.remove(name)
+    if not args.suites:
+        return 0
     with tempfile.TemporaryDirectory() as folder:
         try:
             environment = build(Path(folder))
@@ -130,6 +179,10 @@ def main() -> int:
                     lambda name: passes(name, known[name], args.pattern, environment), args.suites
                 )
             )
+    for name, passed in zip(args.suites, results, strict=True):
+        if passed and args.pattern == "*":
+            marks[name].parent.mkdir(parents=True, exist_ok=True)
+            marks[name].touch()
     print(f"{sum(results)} of {len(results)} suites passed")
     return int(not all(results))
 

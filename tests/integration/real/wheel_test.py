@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import unittest
 from pathlib import Path
@@ -25,12 +26,27 @@ class Install(FolderTest):
         run(sys.executable, "-m", "venv", self.folder / "venv", env={})
         run(python, "-m", "pip", "install", "--no-index", wheel, env={})
         self.assertIn("cut ", run(python, "-I", "-c", example, cwd=REPOSITORY, env={}))
+        released = REPOSITORY / "tests/release/rewrite_example.py"
+        self.assertIn("cut ", run(python, "-I", released, cwd=REPOSITORY, env={}))
+        for tool in ["compile_time_gate", "hlo-opt", "hlo_doctor", "hlo_reduce"]:
+            self.assertIn(tool, run(python.parent / tool, "--help", env={}))
+        printed = run(python.parent / "run_hlo_module", REPRODUCER, cwd=REPOSITORY, env={})
+        self.assertIn("results match", printed)
 
         mypy = [toolchain() / "bin/mypy", "--strict", f"--python-executable={python}"]
         run(*mypy, self.write("example.py", example), cwd=self.folder, env={})
 
 
 class Rewrite(unittest.TestCase):
+    def test_it_loads_no_library_that_its_host_could_want_another_version_of(self) -> None:
+        maps = "print(open('/proc/self/maps').read())"
+        before, after = (
+            set(re.findall(r"/(lib[^/\s]+)$", run(sys.executable, "-c", code + maps), re.M))
+            for code in ("import hlokit; ", "import hlokit; hlokit.version(); ")
+        )
+        self.assertIn("libhlokit.so", after - before)
+        self.assertEqual([name for name in after - before if not name.startswith("libhlok")], [])
+
     def test_text_stays_text_and_bytes_become_a_proto(self) -> None:
         proto = hlokit.rewrite(STENCIL.encode(), [])
         self.assertFalse(proto.changed)

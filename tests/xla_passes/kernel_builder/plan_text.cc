@@ -1,4 +1,4 @@
-#include "tests/xla_passes/planner/plan_text.h"
+#include "tests/xla_passes/kernel_builder/plan_text.h"
 
 #include <catch2/catch_test_macros.hpp>
 

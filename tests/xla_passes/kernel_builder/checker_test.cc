@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "absl/strings/str_cat.h"
-#include "tests/xla_passes/planner/plan_text.h"
+#include "tests/xla_passes/kernel_builder/plan_text.h"
 
 namespace hlokit {
 namespace {

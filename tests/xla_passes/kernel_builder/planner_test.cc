@@ -5,7 +5,7 @@
 #include "absl/strings/substitute.h"
 #include "tests/random/random_module.h"
 #include "tests/support/inputs.h"
-#include "tests/xla_passes/planner/plan_text.h"
+#include "tests/xla_passes/kernel_builder/plan_text.h"
 #include "xla_passes/partitioner/flatten.h"
 #include "xla_passes/partitioner/partitioner.h"
 
@@ -194,6 +194,18 @@ TEST_CASE("A plan exists for any fusion, however tight the budgets") {
     PlanOrFail(text, {.max_code_growth = seed % 2 == 0 ? 1.0 : 8.0,
                       .max_recompute = seed % 3 == 0 ? 8.0 : 1.0});
   }
+}
+
+TEST_CASE("The target's numbers choose the schedule") {
+  const auto schedule = [](std::string_view op, const GpuTarget& target) {
+    const std::string text =
+        absl::StrCat("body { x = f32[256,256] parameter(0) ROOT y = f32[256,256] ", op, " }");
+    return Describe(PlanOrFail(text, {.target = target}).kernels.at(0).parts.at(0).schedule);
+  };
+  CHECK(schedule("negate(x)", {}) == "loop over 65536 points");
+  CHECK(schedule("negate(x)", {.resident_threads = 4096}) == "loop over 16384 points");
+  CHECK(schedule("transpose(x), dimensions={1,0}", {}).starts_with("transpose"));
+  CHECK(schedule("transpose(x), dimensions={1,0}", {.max_shared_bytes = 1024}).starts_with("loop"));
 }
 
 TEST_CASE("Equal fusions have equal keys whatever their names, unless anything else differs") {

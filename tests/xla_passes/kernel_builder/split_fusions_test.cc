@@ -9,7 +9,7 @@
 #include "hlo/text/printer.h"
 #include "tests/random/random_module.h"
 #include "tests/support/inputs.h"
-#include "tests/xla_passes/planner/plan_text.h"
+#include "tests/xla_passes/kernel_builder/plan_text.h"
 #include "xla_passes/kernel_builder/planner.h"
 
 namespace hlokit {

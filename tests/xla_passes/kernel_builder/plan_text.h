@@ -1,5 +1,5 @@
-#ifndef HLOKIT_TESTS_XLA_PASSES_PLANNER_PLAN_TEXT_H_
-#define HLOKIT_TESTS_XLA_PASSES_PLANNER_PLAN_TEXT_H_
+#ifndef HLOKIT_TESTS_XLA_PASSES_KERNEL_BUILDER_PLAN_TEXT_H_
+#define HLOKIT_TESTS_XLA_PASSES_KERNEL_BUILDER_PLAN_TEXT_H_
 
 #include <memory>
 #include <string>
@@ -26,4 +26,4 @@ std::vector<std::string> Subjects(const FusionPlan& plan, std::string_view decis
 
 }  // namespace hlokit
 
-#endif  // HLOKIT_TESTS_XLA_PASSES_PLANNER_PLAN_TEXT_H_
+#endif  // HLOKIT_TESTS_XLA_PASSES_KERNEL_BUILDER_PLAN_TEXT_H_
