@@ -4,7 +4,7 @@
 
 namespace hlokit {
 
-std::string Figure(double value) {
+std::string FormatFigure(double value) {
   if (value < 0.005) return "0";
   if (value < 10 || value >= 1e9) return absl::StrFormat("%.2g", value);
   std::string digits = absl::StrFormat("%.0f", value);
@@ -13,7 +13,7 @@ std::string Figure(double value) {
 }
 
 std::string Counted(int64_t count, std::string_view noun) {
-  return absl::StrFormat("%s %s%s", Figure(static_cast<double>(count)), noun,
+  return absl::StrFormat("%s %s%s", FormatFigure(static_cast<double>(count)), noun,
                          count == 1 ? "" : "s");
 }
 

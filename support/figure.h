@@ -9,7 +9,7 @@ namespace hlokit {
 
 // A count or a ratio for people to read: "0.25", "3.4", "12,000", and from a billion on "3e+10".
 // Needs: value >= 0.
-std::string Figure(double value);
+std::string FormatFigure(double value);
 
 // "1 file", "1,200 files".
 std::string Counted(int64_t count, std::string_view noun);

@@ -54,7 +54,7 @@ std::string Decode(std::string_view bytes, WideEncoding encoding) {
   char* out = text.data();
   size_t in_left = bytes.size();
   size_t out_left = text.size();
-  const iconv_t converter = iconv_open("UTF-8//IGNORE", encoding.name);
+  iconv_t converter = iconv_open("UTF-8//IGNORE", encoding.name);
   iconv(converter, &in, &in_left, &out, &out_left);
   iconv_close(converter);
   text.resize(text.size() - out_left);

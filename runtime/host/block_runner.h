@@ -9,8 +9,8 @@
 
 #include "absl/status/status.h"
 #include "runtime/executable.h"
+#include "runtime/host/abi/kernel_abi.h"
 #include "runtime/host/aligned_buffer.h"
-#include "runtime/host/kernel_abi.h"
 #include "runtime/host/memory_checker.h"
 #include "runtime/host/traffic_counter.h"
 #include "runtime/host/warp_exchange.h"

@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "runtime/executable.h"
-#include "runtime/host/kernel_abi.h"
+#include "runtime/host/abi/kernel_abi.h"
 #include "runtime/host/translator/translator.h"
 
 namespace hlokit {

@@ -14,9 +14,9 @@
 #include "llvm/ExecutionEngine/Orc/Core.h"
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
 #include "llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h"
+#include "runtime/host/abi/routines.h"
 #include "runtime/host/block_runner.h"
 #include "runtime/host/compile_unit.h"
-#include "runtime/host/routines.h"
 #include "support/status_macros.h"
 
 namespace hlokit {

@@ -5,7 +5,7 @@
 
 #include "absl/status/status.h"
 #include "runtime/executable.h"
-#include "runtime/host/kernel_abi.h"
+#include "runtime/host/abi/kernel_abi.h"
 #include "runtime/host/thread_pool.h"
 #include "runtime/host/traffic.h"
 

@@ -10,9 +10,9 @@
 
 #include "absl/status/status.h"
 #include "runtime/executable.h"
+#include "runtime/host/abi/kernel_abi.h"
 #include "runtime/host/aligned_buffer.h"
 #include "runtime/host/byte_set.h"
-#include "runtime/host/kernel_abi.h"
 #include "runtime/host/race_detector.h"
 
 namespace hlokit {

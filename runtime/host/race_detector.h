@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/host/kernel_abi.h"
+#include "runtime/host/abi/kernel_abi.h"
 
 namespace hlokit {
 

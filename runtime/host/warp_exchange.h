@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "runtime/host/kernel_abi.h"
+#include "runtime/host/abi/kernel_abi.h"
 
 namespace hlokit {
 

@@ -59,7 +59,8 @@ def value_of(flag: str, arguments: list[str]) -> str:
 
 
 def read_actions(execution_root: Path, generated_root: Path) -> Database:
-    query = 'mnemonic("Cpp(C|Prec)ompile", //...)'
+    # The wheel brings in the targets that `//...` leaves out.
+    query = 'mnemonic("Cpp(C|Prec)ompile", //... + deps(//:wheel))'
     graph = json.loads(bazel("aquery", query, "--output=jsonproto", "--noinclude_artifacts"))
     actions = [action["arguments"] for action in graph["actions"]]
     includes = {

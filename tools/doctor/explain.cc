@@ -149,8 +149,8 @@ Explanation Explain(const Case& found, XlaVersion version) {
   const SourceLines lines(*found.reproducer);
 
   const auto why = [&](const Instruction& culprit) {
-    std::string text = absl::StrCat(wording.one_before, Figure(Burden(estimate, measure, culprit)),
-                                    wording.one_after);
+    std::string text = absl::StrCat(
+        wording.one_before, FormatFigure(Burden(estimate, measure, culprit)), wording.one_after);
     const int number = estimate.function_of[culprit.index()];
     if (number >= 0 && estimate.functions[number].root == &culprit) {
       absl::StrAppend(&text, "; ", ReasonName(estimate.functions[number].reason));
@@ -163,8 +163,8 @@ Explanation Explain(const Case& found, XlaVersion version) {
     explanation.sources = SourcesOf(found.reproducer->entry()->instructions(), lines);
   }
   explanation.cause = absl::StrCat(found.is_chain ? "XLA is likely to fuse this chain. " : "",
-                                   wording.before, Figure(found.cost[measure]), wording.after,
-                                   "; up to ", Figure(HealthyLimit(measure)), " is healthy.");
+                                   wording.before, FormatFigure(found.cost[measure]), wording.after,
+                                   "; up to ", FormatFigure(HealthyLimit(measure)), " is healthy.");
 
   if (version != XlaVersion::kCurrent && EstimateXlaCost(*body).cost.IsHealthy()) {
     explanation.remedies.emplace_back("Upgrade XLA: today's rules keep it within every limit.");

@@ -28,10 +28,10 @@ Html Ranking(const std::vector<Case>& ranking, int top) {
   for (int rank = 1; const Case& each : ranking) {
     std::vector<Html> row = {Html::Text(absl::StrCat(rank)),
                              Toned(each.cost.IsHealthy() ? "good" : "bad", VerdictOn(each)),
-                             Html::Text(Figure(each.cost.Severity()))};
+                             Html::Text(FormatFigure(each.cost.Severity()))};
     for (const XlaMeasure measure : kXlaMeasures) {
       const bool is_over = each.cost[measure] > HealthyLimit(measure);
-      row.push_back(Toned(is_over ? "bad" : "plain", Figure(each.cost[measure])));
+      row.push_back(Toned(is_over ? "bad" : "plain", FormatFigure(each.cost[measure])));
     }
     const Html place = Html::Text(PlaceOf(each));
     row.push_back(rank <= top ? Html::Element("a", {{"href", absl::StrCat("#case-", rank)}}, place)
@@ -74,17 +74,18 @@ Html Explained(const Explanation& explanation) {
 
 FusionView::Subgraph Caption(const XlaFunction& function, const XlaInlining& inlining,
                              const Need& need) {
-  std::string fate = inlining.calls_left > 0 ? "called" : "inlined";
-  if (function.reason == XlaFunction::Reason::kResult) fate = "stored";
+  std::string outcome = inlining.calls_left > 0 ? "called" : "inlined";
+  if (function.reason == XlaFunction::Reason::kResult) outcome = "stored";
   FusionView::Subgraph caption = {
       function.root,
-      absl::StrCat(fate, need.copies > 1 ? absl::StrCat(", ", Figure(need.copies), " copies") : ""),
+      absl::StrCat(outcome,
+                   need.copies > 1 ? absl::StrCat(", ", FormatFigure(need.copies), " copies") : ""),
       absl::StrCat("A function because it is ", ReasonName(function.reason),
-                   ". MLIR's inliner makes ", Figure(inlining.copied_calls), " copies and leaves ",
-                   Figure(inlining.calls_left), " calls; expanded, it stands ", Figure(need.copies),
-                   " times.")};
+                   ". MLIR's inliner makes ", FormatFigure(inlining.copied_calls),
+                   " copies and leaves ", FormatFigure(inlining.calls_left),
+                   " calls; expanded, it stands ", FormatFigure(need.copies), " times.")};
   if (inlining.copied_calls > need.copies) {
-    absl::StrAppend(&caption.decision, " (", Figure(inlining.copied_calls), " before CSE)");
+    absl::StrAppend(&caption.decision, " (", FormatFigure(inlining.copied_calls), " before CSE)");
   }
   const double copies = std::max(need.copies, inlining.copied_calls);
   if (copies > kManyCopies) caption.tone = copies > kTooManyCopies ? "bad" : "warn";

@@ -28,10 +28,10 @@ void AddRanking(std::string& text, const std::vector<Case>& ranking) {
   }
   AddLine(text, heading, "  fusion");
   for (int rank = 1; const Case& each : ranking) {
-    std::string row =
-        absl::StrFormat("%4d  %-8s %9s", rank++, VerdictOn(each), Figure(each.cost.Severity()));
+    std::string row = absl::StrFormat("%4d  %-8s %9s", rank++, VerdictOn(each),
+                                      FormatFigure(each.cost.Severity()));
     for (const XlaMeasure measure : kXlaMeasures) {
-      absl::StrAppendFormat(&row, " %9s", Figure(each.cost[measure]));
+      absl::StrAppendFormat(&row, " %9s", FormatFigure(each.cost[measure]));
     }
     AddLine(text, row, "  ", PlaceOf(each));
   }

@@ -87,7 +87,7 @@ Html Legend(std::span<const Series> all) {
     rows.push_back({Html::Element("b", {{"style", absl::StrCat("color:", series.colour)}},
                                   Html::Text(series.name)),
                     Html::Text(FormatBytes(std::ranges::max(series.bytes))),
-                    Html::Text(Figure(static_cast<double>(series.bytes.size())))});
+                    Html::Text(FormatFigure(static_cast<double>(series.bytes.size())))});
   }
   return HtmlTable({"Temporaries", ">Peak", ">Steps"}, rows);
 }
@@ -102,7 +102,7 @@ struct Price {
   std::vector<Html> Row(const std::string& subject) const {
     return {Html::Text(subject), Html::Text(remark->decision), Html::Text(remark->reason),
             Html::Text(FormatBytes(static_cast<int64_t>(std::min(bytes, 0x1p62)))),
-            Html::Text(Figure(flops))};
+            Html::Text(FormatFigure(flops))};
   }
 };
 
@@ -127,7 +127,7 @@ Html Decisions(std::span<const Remark> remarks) {
 
   std::vector<std::vector<Html>> summary;
   summary.reserve(sums.size());
-  for (const auto& [cause, sum] : sums) summary.push_back(sum.Row(Figure(sum.count)));
+  for (const auto& [cause, sum] : sums) summary.push_back(sum.Row(FormatFigure(sum.count)));
   std::ranges::stable_sort(prices, std::greater(), &Price::bytes);
   prices.resize(std::min(prices.size(), kMostRows));
   std::vector<std::vector<Html>> rows;

@@ -27,10 +27,11 @@ FusionView::Subgraph Caption(const Subgraph& subgraph, const Remark* remark) {
   FusionView::Subgraph caption = {subgraph.root, remark->decision, remark->ToString()};
   for (const auto& [name, number] : remark->numbers) {
     if (name == "maps" && number > 1) {
-      absl::StrAppend(&caption.decision, ", needed at ", Figure(number), " indices");
+      absl::StrAppend(&caption.decision, ", needed at ", FormatFigure(number), " indices");
     }
   }
-  if (remark->decision != "inline") caption.tone = remark->decision == "cut" ? "good" : "warn";
+  if (remark->decision != "inline")
+    caption.tone = remark->kind == Remark::Kind::kCut ? "good" : "warn";
   return caption;
 }
 
@@ -40,14 +41,14 @@ Html Drawing(const FusionPlan& plan) {
   for (const Remark& remark : plan.remarks) {
     if (IsInliningDecision(remark)) decisions[remark.subject] = &remark;
   }
-  const auto fate_of = [&](const Instruction& instruction) {
+  const auto decision_on = [&](const Instruction& instruction) {
     return decisions.contains(instruction.name()) ? decisions.at(instruction.name()) : nullptr;
   };
   const std::unique_ptr<Module> flat = plan.flat->Clone();
   std::vector<const Instruction*> cuts;
   for (const Instruction* instruction : flat->entry()->instructions()) {
-    const Remark* fate = fate_of(*instruction);
-    if (fate != nullptr && fate->decision == "cut") cuts.push_back(instruction);
+    const Remark* remark = decision_on(*instruction);
+    if (remark != nullptr && remark->decision == "cut") cuts.push_back(instruction);
   }
   Partition partition = PartitionByMaps(FusionGraph(*flat, cuts));
 
@@ -56,7 +57,7 @@ Html Drawing(const FusionPlan& plan) {
     view.subgraph_of[array->index()] = view.subgraph_of[ProducerOf(*array).index()];
   }
   for (const Subgraph& subgraph : partition.subgraphs) {
-    view.subgraphs.push_back(Caption(subgraph, fate_of(*subgraph.root)));
+    view.subgraphs.push_back(Caption(subgraph, decision_on(*subgraph.root)));
   }
   return DrawFusion(view);
 }
@@ -94,7 +95,7 @@ std::vector<HtmlSection> PlanSections(std::span<const FusionPlan> plans,
     for (const double figure :
          {plan.flat->entry()->size() - 1.0, static_cast<double>(plan.kernels.size()),
           plan.cost.code, budget.code, plan.cost.work, budget.work}) {
-      rows.back().push_back(Html::Text(Figure(figure)));
+      rows.back().push_back(Html::Text(FormatFigure(figure)));
     }
   }
   const Html table = HtmlTable(

@@ -87,7 +87,7 @@ class Lister {
   std::string Element(const Instruction& array, const Index& index) {
     if (index.empty()) return array.name();
     if (const double terms = tracer_.TreeSize(index); terms > kMaxPrintedTerms) {
-      return absl::StrCat(array.name(), "[", Figure(terms), " terms]");
+      return absl::StrCat(array.name(), "[", FormatFigure(terms), " terms]");
     }
     const auto append = [&](std::string* out, Expr expr) { *out += Spell(expr); };
     return absl::StrCat(array.name(), "[", absl::StrJoin(index, ", ", append), "]");

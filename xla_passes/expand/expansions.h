@@ -10,6 +10,8 @@
 namespace hlokit::expand {
 
 using namespace build;  // NOLINT(google-build-using-namespace): expansions are written in it.
+using build::Value;
+using build::Values;
 
 Values ExpandBatchNorm(const Instruction& op, const Values& operands);
 

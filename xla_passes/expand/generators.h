@@ -11,6 +11,8 @@
 namespace hlokit::expand {
 
 using namespace build;  // NOLINT(google-build-using-namespace): expansions are written in it.
+using build::Value;
+using build::Values;
 
 struct RandomWords {
   // With the dimensions asked for: u64 for a type of 64 bits, and else u32.

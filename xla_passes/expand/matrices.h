@@ -11,6 +11,8 @@
 namespace hlokit::expand {
 
 using namespace build;  // NOLINT(google-build-using-namespace): expansions are written in it.
+using build::Value;
+using build::Values;
 
 inline constexpr int64_t kRow = 1;
 inline constexpr int64_t kColumn = 2;

@@ -19,6 +19,8 @@
 namespace hlokit::expand {
 
 using namespace build;  // NOLINT(google-build-using-namespace): expansions are written in it.
+using build::Value;
+using build::Values;
 
 // A new computation, named and located after `owner`. `body` maps its parameters to its root.
 Computation* Define(const Computation& owner, std::string_view role,

@@ -4,10 +4,10 @@
 
 #include "hlo/analysis/side_effects.h"
 #include "xla_passes/common/sweep.h"
+#include "xla_passes/fusion/fusibility.h"
 #include "xla_passes/fusion/grouping.h"
+#include "xla_passes/fusion/horizontal.h"
 #include "xla_passes/fusion/outline.h"
-#include "xla_passes/fusion/packing.h"
-#include "xla_passes/fusion/traits.h"
 
 namespace hlokit {
 
@@ -18,9 +18,9 @@ bool Fuse(Module& module, std::vector<Remark>& remarks) {
   const MatchedSums matched(computations);
   for (Computation* computation : computations) {
     changed |= RemoveDeadCode(*computation, effects);
-    const std::vector<Traits> traits = FindTraits(*computation, effects, matched);
-    std::vector<Group> groups = GroupProducers(*computation, traits, remarks);
-    groups = PackSmallGroups(*computation, traits, std::move(groups));
+    const std::vector<Fusibility> facts = FindFusibility(*computation, effects, matched);
+    std::vector<Group> groups = GroupProducers(*computation, facts, remarks);
+    groups = MergeSmallGroups(*computation, facts, std::move(groups));
     if (OutlineGroups(*computation, std::move(groups)) == 0) continue;
     // The results of a variadic op in a fusion with other results come back as a tuple.
     Sweep(*computation, effects, ForwardTupleElement);

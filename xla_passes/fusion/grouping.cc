@@ -16,7 +16,7 @@ namespace hlokit {
 namespace {
 
 using Access = Reading::Access;
-using Kind = Traits::Kind;
+using Kind = Fusibility::Kind;
 
 constexpr int kNever = std::numeric_limits<int>::max();
 // Estimates are products of ratios, so they are not exactly 1 when they should be.
@@ -50,10 +50,10 @@ bool IsPrologueMovement(Op op) {
 
 class Grouper {
  public:
-  Grouper(const Computation& computation, std::span<const Traits> traits,
+  Grouper(const Computation& computation, std::span<const Fusibility> facts,
           std::vector<Remark>& remarks)
       : computation_(computation),
-        traits_(traits),
+        facts_(facts),
         remarks_(remarks),
         readings_(computation.size()),
         first_outside_reader_(computation.size(), kNever) {}
@@ -71,7 +71,7 @@ class Grouper {
   }
 
  private:
-  const Traits& Of(const Instruction& instruction) const { return traits_[instruction.index()]; }
+  const Fusibility& Of(const Instruction& instruction) const { return facts_[instruction.index()]; }
 
   void Visit(Instruction& instruction) {
     std::vector<Reading> readings = ByGroup(std::move(readings_[instruction.index()]), instruction);
@@ -140,7 +140,7 @@ class Grouper {
 
   // What is stored anyway is better loaded, unless its inputs are much smaller.
   bool IsRepeated(const Instruction& instruction, bool is_read_outside) const {
-    const Traits& own = Of(instruction);
+    const Fusibility& own = Of(instruction);
     return own.is_repeated &&
            (!is_read_outside || 2 * own.loaded_bytes <= instruction.shape().byte_size());
   }
@@ -173,7 +173,7 @@ class Grouper {
   }
 
   Objection Object(const Instruction& instruction, const Reading& reading, bool is_stored) const {
-    const Traits& own = Of(instruction);
+    const Fusibility& own = Of(instruction);
     const OpenGroup& group = groups_[reading.group];
     if (group.code + UnfusedCost(instruction).code > kMaxGroupCode) return "the fusion is full";
     if (own.kind == Kind::kUpdate) return "it updates an array in place";
@@ -202,7 +202,7 @@ class Grouper {
   // A further result makes its other readers wait for the whole group, and for all that it reads.
   // That is worth it to save a pass over a large array, or a launch that packing could not save.
   bool IsWorthAnOutput(const Instruction& instruction, const Reading& reading) const {
-    const Traits& own = Of(instruction);
+    const Fusibility& own = Of(instruction);
     if (own.reduce != nullptr && IsBroadcastBack(*own.reduce, reading)) return true;
     if (instruction.shape().byte_size() > kSmallBytes) return reading.access <= Access::kInOrder;
     return reading.access == Access::kSameIndex &&
@@ -227,7 +227,7 @@ class Grouper {
   }
 
   void Own(Instruction& instruction, const Reading& reading, int next_reader) {
-    const Traits& own = Of(instruction);
+    const Fusibility& own = Of(instruction);
     OpenGroup& group = groups_[reading.group];
     group.owned.push_back(&instruction);
     group.first_reader = std::min(group.first_reader, next_reader);
@@ -249,7 +249,7 @@ class Grouper {
     }
   }
 
-  // Small arrays are left out: PackSmallGroups fuses most of them after all.
+  // Small arrays are left out: MergeSmallGroups fuses most of them after all.
   void Explain(const Instruction& instruction, const Reading& reading, Objection objection) {
     const int64_t bytes = instruction.shape().byte_size();
     if (bytes <= kSmallBytes && Of(instruction).kind == Kind::kLight) return;
@@ -258,7 +258,7 @@ class Grouper {
   }
 
   const Computation& computation_;
-  const std::span<const Traits> traits_;
+  const std::span<const Fusibility> facts_;
   std::vector<Remark>& remarks_;
   // From the last position to the first.
   std::vector<OpenGroup> groups_;
@@ -269,9 +269,9 @@ class Grouper {
 
 }  // namespace
 
-std::vector<Group> GroupProducers(const Computation& computation, std::span<const Traits> traits,
+std::vector<Group> GroupProducers(const Computation& computation, std::span<const Fusibility> facts,
                                   std::vector<Remark>& remarks) {
-  return Grouper(computation, traits, remarks).Run();
+  return Grouper(computation, facts, remarks).Run();
 }
 
 }  // namespace hlokit

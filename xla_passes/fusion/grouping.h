@@ -7,8 +7,8 @@
 #include "hlo/ir/computation.h"
 #include "hlo/ir/module.h"
 #include "xla_passes/common/remark.h"
+#include "xla_passes/fusion/fusibility.h"
 #include "xla_passes/fusion/group.h"
-#include "xla_passes/fusion/traits.h"
 
 namespace hlokit {
 
@@ -23,7 +23,7 @@ namespace hlokit {
 // needed.
 //
 // Returns the groups by position. Cost: O(n log n).
-std::vector<Group> GroupProducers(const Computation& computation, std::span<const Traits> traits,
+std::vector<Group> GroupProducers(const Computation& computation, std::span<const Fusibility> facts,
                                   std::vector<Remark>& remarks);
 
 }  // namespace hlokit

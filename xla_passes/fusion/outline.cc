@@ -13,7 +13,7 @@
 #include "hlo/ir/op_table.h"
 #include "xla_passes/common/cost.h"
 #include "xla_passes/common/sweep.h"
-#include "xla_passes/fusion/traits.h"
+#include "xla_passes/fusion/fusibility.h"
 
 namespace hlokit {
 namespace {

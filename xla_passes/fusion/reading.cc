@@ -8,7 +8,7 @@ namespace hlokit {
 namespace {
 
 using Access = Reading::Access;
-using Kind = Traits::Kind;
+using Kind = Fusibility::Kind;
 
 // Windows of 3x3 with a stride of 2 read each element 2.25 times. Wider ones count as a prologue.
 constexpr double kMaxWindowOverlap = 2.5;

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "hlo/ir/instruction.h"
-#include "xla_passes/fusion/traits.h"
+#include "xla_passes/fusion/fusibility.h"
 
 namespace hlokit {
 
@@ -33,7 +33,7 @@ struct Reading {
 Reading CombineReadings(std::span<Reading> readings, const Instruction& instruction);
 
 // How `user`, read as `reading`, reads its operand number `i`.
-Reading ReadingOfOperand(const Instruction& user, Traits::Kind kind, Reading reading, int i);
+Reading ReadingOfOperand(const Instruction& user, Fusibility::Kind kind, Reading reading, int i);
 
 // Whether each result of `reduce` is read about as often as it has terms, as in a softmax or a
 // normalization. The planner then computes it once, in the same kernel or in an earlier one.

@@ -11,7 +11,7 @@
 namespace hlokit {
 namespace {
 
-using Kind = Traits::Kind;
+using Kind = Fusibility::Kind;
 
 // Bounds what repeating adds for each edge of the graph.
 constexpr int kMaxRepeatedSize = 12;
@@ -30,12 +30,12 @@ struct Uses {
   int last = -1;
 };
 
-std::vector<Uses> FindUses(const Computation& computation, std::span<const Traits> traits) {
+std::vector<Uses> FindUses(const Computation& computation, std::span<const Fusibility> facts) {
   std::vector<Uses> uses(computation.size());
-  auto now = static_cast<int>(std::ranges::count(traits, Kind::kContraction, &Traits::kind));
+  auto now = static_cast<int>(std::ranges::count(facts, Kind::kContraction, &Fusibility::kind));
   uses[computation.root()->index()] = {now, now};
   for (const Instruction* user : std::views::reverse(computation.instructions())) {
-    const Kind kind = traits[user->index()].kind;
+    const Kind kind = facts[user->index()].kind;
     if (kind == Kind::kContraction) --now;
     const int time = kind == Kind::kLight ? uses[user->index()].first : now;
     for (const Instruction* operand : user->operands()) {
@@ -55,9 +55,9 @@ struct Price {
   int stored_until = kForever;
 };
 
-Price PriceOfLoading(const Instruction& instruction, const Traits& traits, Uses uses) {
+Price PriceOfLoading(const Instruction& instruction, const Fusibility& facts, Uses uses) {
   const int64_t bytes = instruction.shape().byte_size();
-  if (traits.is_resident) return {.loaded_bytes = bytes};
+  if (facts.is_resident) return {.loaded_bytes = bytes};
   return {0, bytes, bytes, uses.first < uses.last ? uses.last : -1};
 }
 
@@ -98,12 +98,12 @@ bool IsWorthRepeating(const Instruction& instruction, const Price& price, Uses u
 
 }  // namespace
 
-void ChooseRepeated(const Computation& computation, std::span<Traits> traits) {
-  const std::vector<Uses> uses = FindUses(computation, traits);
+void ChooseRepeated(const Computation& computation, std::span<Fusibility> facts) {
+  const std::vector<Uses> uses = FindUses(computation, facts);
   std::vector<Price> prices;
   prices.reserve(computation.size());
   for (const Instruction* instruction : computation.instructions()) {
-    Traits& own = traits[instruction->index()];
+    Fusibility& own = facts[instruction->index()];
     const Uses own_uses = uses[instruction->index()];
     prices.push_back(PriceOfLoading(*instruction, own, own_uses));
     if (own.kind != Kind::kLight || own.reads_overwritten || own.is_overwritten) continue;

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "hlo/ir/computation.h"
-#include "xla_passes/fusion/traits.h"
+#include "xla_passes/fusion/fusibility.h"
 
 namespace hlokit {
 
@@ -14,8 +14,8 @@ namespace hlokit {
 // a broadcast, a mask of iotas, a widening convert, a scaled weight. Or a ReLU, if its input is
 // kept for the backward pass anyway.
 //
-// Needs: the other traits. Cost: linear.
-void ChooseRepeated(const Computation& computation, std::span<Traits> traits);
+// Needs: the other facts. Cost: linear.
+void ChooseRepeated(const Computation& computation, std::span<Fusibility> facts);
 
 }  // namespace hlokit
 

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "support/byte_size.h"
-#include "xla_passes/program/packing.h"
+#include "xla_passes/program/offsets.h"
 
 namespace hlokit {
 namespace {
@@ -69,26 +69,26 @@ int64_t PlaceTemporaries(const Program& program, bool on_host, BufferAssignment&
   const std::vector<int> temporaries = BuffersOfKind(program, Kind::kTemporary, on_host);
   if (temporaries.empty()) return 0;
   const std::vector<int> results = BuffersOfKind(program, Kind::kResult, on_host);
-  std::vector<Block> blocks;
-  blocks.reserve(temporaries.size());
-  std::vector<Block> spares;
+  std::vector<Chunk> chunks;
+  chunks.reserve(temporaries.size());
+  std::vector<Chunk> spares;
   spares.reserve(results.size());
   for (const int i : temporaries) {
-    blocks.push_back({program.buffers[i].bytes, program.buffers[i].live});
+    chunks.push_back({program.buffers[i].bytes, program.buffers[i].live});
   }
   for (const int i : results) spares.push_back({program.buffers[i].bytes, program.buffers[i].idle});
 
-  const Packing packing = Pack(blocks, spares);
+  const OffsetAssignment offsets = AssignOffsets(chunks, spares);
   const int arena = on_host ? Allocate(assignment, 0, on_host) : BufferAssignment::kTemporaries;
-  assignment.allocation_bytes[arena] = packing.arena_bytes;
+  assignment.allocation_bytes[arena] = offsets.arena_bytes;
   for (size_t i = 0; i < temporaries.size(); ++i) {
-    const auto [spare, offset] = packing.places[i];
+    const auto [spare, offset] = offsets.places[i];
     const int allocation =
-        spare == Packing::kArena ? arena : assignment.addresses[results[spare]].allocation;
+        spare == OffsetAssignment::kArena ? arena : assignment.addresses[results[spare]].allocation;
     assignment.addresses[temporaries[i]] = {allocation, offset};
     // A borrower may reach into its lender's padding.
     int64_t& bytes = assignment.allocation_bytes[allocation];
-    bytes = std::max(bytes, offset + blocks[i].bytes);
+    bytes = std::max(bytes, offset + chunks[i].bytes);
   }
   return assignment.allocation_bytes[arena];
 }

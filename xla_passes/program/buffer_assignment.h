@@ -55,7 +55,7 @@ struct BufferAssignment {
 };
 
 // Guarantees: buffers that are live at one step share no byte; memory is free for reuse from the
-//             step after its last use; alignment as in packing.h.
+//             step after its last use; alignment as in offsets.h.
 // Errors:     ResourceExhausted if the sizes add up to more than any machine addresses.
 // Cost:       O(n log n).
 absl::StatusOr<BufferAssignment> AssignBuffers(const Program& program);

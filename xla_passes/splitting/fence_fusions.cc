@@ -102,7 +102,7 @@ class HazardFinder {
 
   // Fuses as XLA would, and stores those of the `eligible` that exceed the limits.
   std::vector<Fence> StoreWhatExceeds(Limits limits, const std::vector<bool>& eligible) {
-    Expansion expansion(computation_, tracer_);
+    CopyCounter expansion(computation_, tracer_);
     std::vector<bool> is_stored(computation_.size());
     is_stored[computation_.root()->index()] = true;
     std::vector<Fence> fences;
@@ -117,7 +117,7 @@ class HazardFinder {
         expansion.LoadBelow(*instruction, 1);
         if (traits(*instruction).takes_producers) expansion.Store(*instruction, 0);
       }
-      expansion.Expand(*instruction);
+      expansion.Visit(*instruction);
       if (traits(*instruction).takes_producers) continue;
       for (const Instruction* operand : instruction->operands()) is_stored[operand->index()] = true;
     }

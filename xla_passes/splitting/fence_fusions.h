@@ -5,7 +5,7 @@
 
 #include "hlo/ir/module.h"
 #include "xla_passes/common/remark.h"
-#include "xla_passes/xla_cost/expansion.h"
+#include "xla_passes/xla_cost/copy_counter.h"
 
 namespace hlokit {
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "xla_passes/xla_cost/accesses.h"
+#include "xla_passes/xla_cost/copy_counter.h"
 #include "xla_passes/xla_cost/cost.h"
-#include "xla_passes/xla_cost/expansion.h"
 #include "xla_passes/xla_cost/functions.h"
 
 namespace hlokit {
@@ -33,7 +33,7 @@ class Cutter {
         max_repeats_(2 * options.max_recompute),
         tracer_(graph.body()),
         partitioner_(graph.body(), XlaVersion::kCurrent, tracer_),
-        expansion_(graph.body(), tracer_),
+        copies_(graph.body(), tracer_),
         reach_(graph.body().size(), -1) {
     decisions_.of.resize(graph.body().size());
     for (const Instruction* instruction : graph.producers()) {
@@ -61,12 +61,12 @@ class Cutter {
     }
     if (is_stored) {
       decisions_.of[instruction.index()] = {InlineAction::kCut, level, level};
-      expansion_.LoadBelow(instruction, level);
-      expansion_.Store(instruction, level);
+      copies_.LoadBelow(instruction, level);
+      copies_.Store(instruction, level);
     }
     if (level >= std::ssize(lengths_)) lengths_.resize(level + 1);
     if (level >= 0) ++lengths_[level];
-    expansion_.Expand(instruction);
+    copies_.Visit(instruction);
     partitioner_.Visit(instruction, is_stored);
     for (const Instruction* operand : instruction.operands()) {
       reach_[operand->index()] = std::max(reach_[operand->index()], level);
@@ -84,7 +84,7 @@ class Cutter {
 
   // Decides, and leaves a remark if it cuts.
   bool Cut(const Instruction& producer, int level) {
-    const Need need = expansion_.NeedOf(producer);
+    const Need need = copies_.NeedOf(producer);
     const std::string_view reason = ReasonToCut(producer, need, level);
     if (reason.empty()) return false;
     decisions_.remarks.push_back(Remark::Of(Remark::Kind::kCut, producer.name(), reason,
@@ -126,7 +126,7 @@ class Cutter {
 
   AccessTracer tracer_;
   XlaPartitioner partitioner_;
-  Expansion expansion_;
+  CopyCounter copies_;
   // By instruction: the highest level that reads it.
   std::vector<int> reach_;
   // By level: its instructions so far.

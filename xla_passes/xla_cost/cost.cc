@@ -54,7 +54,7 @@ XlaMeasure XlaCost::Worst() const {
 XlaEstimate EstimateXlaCost(const Computation& body, XlaVersion version) {
   AccessTracer tracer(body);
   XlaPartitioner partitioner(body, version, tracer);
-  Expansion expansion(body, tracer);
+  CopyCounter expansion(body, tracer);
   const std::vector<bool> is_result = Results(body);
   XlaEstimate estimate = {.shares = std::vector<XlaCost>(body.size()),
                           .needs = std::vector<Need>(body.size())};
@@ -73,7 +73,7 @@ XlaEstimate EstimateXlaCost(const Computation& body, XlaVersion version) {
     estimate.needs[instruction->index()] = need;
     estimate.plain_code += CodeOf(*instruction);
     unfused_work += ElementCount(*instruction) * std::max(work_per_element, 1.0);
-    expansion.Expand(*instruction);
+    expansion.Visit(*instruction);
     partitioner.Visit(*instruction, instruction == body.root());
   }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "hlo/ir/module.h"
-#include "xla_passes/xla_cost/expansion.h"
+#include "xla_passes/xla_cost/copy_counter.h"
 #include "xla_passes/xla_cost/functions.h"
 #include "xla_passes/xla_cost/inlining.h"
 #include "xla_passes/xla_cost/version.h"

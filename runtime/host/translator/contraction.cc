@@ -5,7 +5,7 @@
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
-#include "runtime/host/routines.h"
+#include "runtime/host/abi/routines.h"
 
 namespace hlokit::ptx {
 namespace {

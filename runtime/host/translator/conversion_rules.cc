@@ -1,7 +1,7 @@
 // cvt, whose first type is that of its result.
 
 #include "llvm/ADT/APSInt.h"
-#include "runtime/host/routines.h"
+#include "runtime/host/abi/routines.h"
 #include "runtime/host/translator/floats.h"
 
 namespace hlokit::ptx {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "absl/functional/function_ref.h"
-#include "runtime/host/routines.h"
+#include "runtime/host/abi/routines.h"
 #include "runtime/host/translator/floats.h"
 
 namespace hlokit::ptx {

@@ -1,6 +1,6 @@
 #include "runtime/host/translator/floats.h"
 
-#include "runtime/host/routines.h"
+#include "runtime/host/abi/routines.h"
 
 namespace hlokit::ptx {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "llvm/IR/Function.h"
-#include "runtime/host/kernel_abi.h"
+#include "runtime/host/abi/kernel_abi.h"
 
 namespace hlokit::ptx {
 

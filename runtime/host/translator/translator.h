@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "runtime/host/kernel_abi.h"
+#include "runtime/host/abi/kernel_abi.h"
 #include "runtime/ptx/syntax.h"
 
 namespace llvm {

@@ -87,7 +87,7 @@ TEST_CASE("More results than a kernel can be passed take several") {
   CHECK(plan.kernels.size() == 14);
 }
 
-TEST_CASE("No seam stores what is far larger than the operands and results") {
+TEST_CASE("No forced split stores what is far larger than the operands and results") {
   const FusionPlan plan = PlanOrFail(StrCat(
       "body {\n p = s32[4096] parameter(0)\n x0 = s32[4096,4096] broadcast(p), dimensions={0}\n",
       Repeat(21'000, "x$1 = s32[4096,4096] not(x$0)"),

@@ -1,4 +1,4 @@
-#include "xla_passes/fusion/traits.h"
+#include "xla_passes/fusion/fusibility.h"
 
 #include <algorithm>
 
@@ -15,7 +15,7 @@
 namespace hlokit {
 namespace {
 
-using Kind = Traits::Kind;
+using Kind = Fusibility::Kind;
 
 // Simplified graphs have no chains of views. This keeps a long one from costing quadratic time.
 constexpr int kMaxViewDepth = 8;
@@ -68,13 +68,13 @@ bool IsTarget(const Instruction& update, int operand) {
   return operand < (update.op() == Op::kScatter ? update.operand_count() / 2 : 1);
 }
 
-class TraitFinder {
+class FusibilityFinder {
  public:
-  TraitFinder(const Computation& computation, SideEffects& effects, const MatchedSums& matched)
-      : traits_(computation.size()), sole_user_(computation.size()) {
+  FusibilityFinder(const Computation& computation, SideEffects& effects, const MatchedSums& matched)
+      : facts_(computation.size()), sole_user_(computation.size()) {
     const std::vector<bool> pinned = PinnedInstructions(computation);
     for (const Instruction* instruction : computation.instructions()) {
-      Traits& own = Of(*instruction);
+      Fusibility& own = Of(*instruction);
       own.is_ordered = pinned[instruction->index()] || effects.Of(*instruction);
       if (!own.is_ordered && IsFusible(*instruction) && !matched.Contains(*instruction)) {
         own.kind = KindOf(*instruction);
@@ -88,10 +88,10 @@ class TraitFinder {
     for (const Instruction* instruction : computation.instructions()) Derive(*instruction);
   }
 
-  std::vector<Traits> Take() && { return std::move(traits_); }
+  std::vector<Fusibility> Take() && { return std::move(facts_); }
 
  private:
-  Traits& Of(const Instruction& instruction) { return traits_[instruction.index()]; }
+  Fusibility& Of(const Instruction& instruction) { return facts_[instruction.index()]; }
 
   // A broadcast is filled in afresh for each update, so nothing that reads it is at risk.
   void MarkOverwritten(const Instruction& update) {
@@ -102,7 +102,7 @@ class TraitFinder {
   }
 
   void Derive(const Instruction& instruction) {
-    Traits& own = Of(instruction);
+    Fusibility& own = Of(instruction);
     const Op op = instruction.op();
     own.source = &instruction;
     own.is_resident = op == Op::kParameter || op == Op::kConstant ||
@@ -118,10 +118,10 @@ class TraitFinder {
     if (own.kind == Kind::kLight) InheritFromOperands(instruction, own);
   }
 
-  void InheritFromOperands(const Instruction& instruction, Traits& own) {
+  void InheritFromOperands(const Instruction& instruction, Fusibility& own) {
     for (const Instruction* operand : instruction.operands()) {
       if (!ReadsSameIndex(instruction, *operand)) continue;
-      const Traits& theirs = Of(*operand);
+      const Fusibility& theirs = Of(*operand);
       if (own.source == &instruction && operand->op() != Op::kBroadcast) own.source = theirs.source;
       if (own.reduce == nullptr) own.reduce = theirs.reduce;
       if (theirs.contraction != nullptr && sole_user_[operand->index()] == &instruction &&
@@ -131,18 +131,18 @@ class TraitFinder {
     }
   }
 
-  std::vector<Traits> traits_;
+  std::vector<Fusibility> facts_;
   // Null if there is no user, and the instruction itself if there are several.
   std::vector<const Instruction*> sole_user_;
 };
 
 }  // namespace
 
-std::vector<Traits> FindTraits(const Computation& computation, SideEffects& effects,
-                               const MatchedSums& matched) {
-  std::vector<Traits> traits = TraitFinder(computation, effects, matched).Take();
-  ChooseRepeated(computation, traits);
-  return traits;
+std::vector<Fusibility> FindFusibility(const Computation& computation, SideEffects& effects,
+                                       const MatchedSums& matched) {
+  std::vector<Fusibility> facts = FusibilityFinder(computation, effects, matched).Take();
+  ChooseRepeated(computation, facts);
+  return facts;
 }
 
 double ElementsOf(const Instruction& instruction) {

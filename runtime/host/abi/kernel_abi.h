@@ -1,5 +1,5 @@
-#ifndef HLOKIT_RUNTIME_HOST_KERNEL_ABI_H_
-#define HLOKIT_RUNTIME_HOST_KERNEL_ABI_H_
+#ifndef HLOKIT_RUNTIME_HOST_ABI_KERNEL_ABI_H_
+#define HLOKIT_RUNTIME_HOST_ABI_KERNEL_ABI_H_
 
 // What code that was compiled for Host and the runtime that calls it agree on.
 
@@ -132,4 +132,4 @@ struct TaggedPointer {
 
 }  // namespace hlokit
 
-#endif  // HLOKIT_RUNTIME_HOST_KERNEL_ABI_H_
+#endif  // HLOKIT_RUNTIME_HOST_ABI_KERNEL_ABI_H_

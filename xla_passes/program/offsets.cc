@@ -1,8 +1,8 @@
-// Two heuristics, of which the better result is kept. Placing the largest block first wastes
-// least but is quadratic, so it is given only the largest blocks. A sweep through time is
+// Two heuristics, of which the better result is kept. Placing the largest chunk first wastes
+// least but is quadratic, so it is given only the largest chunks. A sweep through time is
 // O(n log n) and places the rest.
 
-#include "xla_passes/program/packing.h"
+#include "xla_passes/program/offsets.h"
 
 #include <algorithm>
 #include <functional>
@@ -19,7 +19,7 @@ namespace {
 
 constexpr size_t kMostPlacedBySize = 2048;
 
-// Memory in which blocks are placed in any order of time.
+// Memory in which chunks are placed in any order of time.
 class Bin {
  public:
   explicit Bin(int64_t capacity) : capacity_(capacity) {}
@@ -112,17 +112,17 @@ class Heap {
   std::set<std::pair<int64_t, int64_t>> by_size_;
 };
 
-std::vector<int> LargestFirst(std::span<const Block> blocks) {
-  std::vector<int> order(blocks.size());
+std::vector<int> LargestFirst(std::span<const Chunk> chunks) {
+  std::vector<int> order(chunks.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [blocks](int i) { return blocks[i].bytes; });
+  std::ranges::stable_sort(order, std::greater(), [chunks](int i) { return chunks[i].bytes; });
   return order;
 }
 
-// Larger blocks come first and are multiples of the alignment of smaller ones, so every gap starts
+// Larger chunks come first and are multiples of the alignment of smaller ones, so every gap starts
 // aligned.
-void PlaceBySize(std::span<const Block> blocks, std::span<const int> largest_first,
-                 std::span<const Block> spares, Packing& packing) {
+void PlaceBySize(std::span<const Chunk> chunks, std::span<const int> largest_first,
+                 std::span<const Chunk> spares, OffsetAssignment& offsets) {
   std::vector<int> lenders = LargestFirst(spares);
   lenders.resize(std::min(lenders.size(), kMostPlacedBySize));
   std::vector<Bin> bins;
@@ -130,71 +130,73 @@ void PlaceBySize(std::span<const Block> blocks, std::span<const int> largest_fir
   for (const int spare : lenders) bins.emplace_back(PaddedSize(spares[spare].bytes));
   Bin arena(std::numeric_limits<int64_t>::max());
 
-  for (const int block : largest_first) {
-    const int64_t bytes = PaddedSize(blocks[block].bytes);
-    const StepRange steps = blocks[block].steps;
+  for (const int chunk : largest_first) {
+    const int64_t bytes = PaddedSize(chunks[chunk].bytes);
+    const StepRange steps = chunks[chunk].steps;
     std::optional<int64_t> offset;
     for (size_t i = 0; i < lenders.size() && !offset; ++i) {
       if (PaddedSize(spares[lenders[i]].bytes) < bytes) break;
       if (spares[lenders[i]].steps.Contains(steps)) offset = bins[i].Place(bytes, steps);
-      if (offset) packing.places[block] = {lenders[i], *offset};
+      if (offset) offsets.places[chunk] = {lenders[i], *offset};
     }
     if (offset) continue;
-    packing.places[block].offset = arena.Place(bytes, steps).value();
-    packing.arena_bytes = std::max(packing.arena_bytes, packing.places[block].offset + bytes);
+    offsets.places[chunk].offset = arena.Place(bytes, steps).value();
+    offsets.arena_bytes = std::max(offsets.arena_bytes, offsets.places[chunk].offset + bytes);
   }
 }
 
-// Places blocks of one alignment above all that the arena already holds.
-void PlaceByTime(std::span<const Block> blocks, std::span<const int> chosen, Packing& packing) {
+// Places chunks of one alignment above all that the arena already holds.
+void PlaceByTime(std::span<const Chunk> chunks, std::span<const int> chosen,
+                 OffsetAssignment& offsets) {
   struct Event {
     int step;
     bool is_birth;
-    int block;
+    int chunk;
   };
   std::vector<Event> events;
-  for (const int block : chosen) {
-    events.push_back({blocks[block].steps.first, true, block});
-    events.push_back({blocks[block].steps.last + 1, false, block});
+  for (const int chunk : chosen) {
+    events.push_back({chunks[chunk].steps.first, true, chunk});
+    events.push_back({chunks[chunk].steps.last + 1, false, chunk});
   }
   std::ranges::stable_sort(
       events, {}, [](const Event& event) { return std::pair(event.step, event.is_birth); });
-  Heap heap(packing.arena_bytes);
+  Heap heap(offsets.arena_bytes);
   for (const Event& event : events) {
-    const int64_t bytes = PaddedSize(blocks[event.block].bytes);
-    int64_t& offset = packing.places[event.block].offset;
+    const int64_t bytes = PaddedSize(chunks[event.chunk].bytes);
+    int64_t& offset = offsets.places[event.chunk].offset;
     if (event.is_birth) {
       offset = heap.Allocate(bytes);
     } else {
       heap.Free(offset, bytes);
     }
   }
-  packing.arena_bytes = heap.top();
+  offsets.arena_bytes = heap.top();
 }
 
-Packing PackWith(std::span<const Block> blocks, std::span<const Block> spares,
-                 std::span<const int> largest_first, size_t placed_by_size) {
-  Packing packing{.places = std::vector<Packing::Place>(blocks.size())};
-  PlaceBySize(blocks, largest_first.first(placed_by_size), spares, packing);
+OffsetAssignment PackWith(std::span<const Chunk> chunks, std::span<const Chunk> spares,
+                          std::span<const int> largest_first, size_t placed_by_size) {
+  OffsetAssignment offsets{.places = std::vector<OffsetAssignment::Place>(chunks.size())};
+  PlaceBySize(chunks, largest_first.first(placed_by_size), spares, offsets);
   const std::span<const int> rest = largest_first.subspan(placed_by_size);
   const auto tiny = std::ranges::partition_point(
-      rest, [blocks](int i) { return blocks[i].bytes >= kBlockAlignment; });
-  PlaceByTime(blocks, {rest.begin(), tiny}, packing);
-  PlaceByTime(blocks, {tiny, rest.end()}, packing);
-  return packing;
+      rest, [chunks](int i) { return chunks[i].bytes >= kChunkAlignment; });
+  PlaceByTime(chunks, {rest.begin(), tiny}, offsets);
+  PlaceByTime(chunks, {tiny, rest.end()}, offsets);
+  return offsets;
 }
 
 }  // namespace
 
 int64_t PaddedSize(int64_t bytes) {
-  const int64_t alignment = bytes < kBlockAlignment ? kTinyBlockAlignment : kBlockAlignment;
+  const int64_t alignment = bytes < kChunkAlignment ? kTinyChunkAlignment : kChunkAlignment;
   return (bytes + alignment - 1) / alignment * alignment;
 }
 
-Packing Pack(std::span<const Block> blocks, std::span<const Block> spares) {
-  const std::vector<int> order = LargestFirst(blocks);
-  Packing by_size = PackWith(blocks, spares, order, std::min(order.size(), kMostPlacedBySize));
-  Packing by_time = PackWith(blocks, spares, order, 0);
+OffsetAssignment AssignOffsets(std::span<const Chunk> chunks, std::span<const Chunk> spares) {
+  const std::vector<int> order = LargestFirst(chunks);
+  OffsetAssignment by_size =
+      PackWith(chunks, spares, order, std::min(order.size(), kMostPlacedBySize));
+  OffsetAssignment by_time = PackWith(chunks, spares, order, 0);
   return by_size.arena_bytes <= by_time.arena_bytes ? std::move(by_size) : std::move(by_time);
 }
 

@@ -1,5 +1,5 @@
-#ifndef HLOKIT_XLA_PASSES_FUSION_TRAITS_H_
-#define HLOKIT_XLA_PASSES_FUSION_TRAITS_H_
+#ifndef HLOKIT_XLA_PASSES_FUSION_FUSIBILITY_H_
+#define HLOKIT_XLA_PASSES_FUSION_FUSIBILITY_H_
 
 #include <cstdint>
 #include <vector>
@@ -14,7 +14,7 @@ namespace hlokit {
 inline constexpr int64_t kSmallBytes = 256 << 10;
 
 // What the fusion pass needs to know about an instruction and what it is computed from.
-struct Traits {
+struct Fusibility {
   enum class Kind : uint8_t {
     kOutside,  // Never part of a fusion.
     kLight,    // The planner's budgets are all the protection that it needs.
@@ -46,8 +46,8 @@ struct Traits {
 };
 
 // By index. Cost: linear.
-std::vector<Traits> FindTraits(const Computation& computation, SideEffects& effects,
-                               const MatchedSums& matched);
+std::vector<Fusibility> FindFusibility(const Computation& computation, SideEffects& effects,
+                                       const MatchedSums& matched);
 
 // The array, or the first of a variadic op's arrays. At least 1, so that it can divide.
 double ElementsOf(const Instruction& instruction);
@@ -64,4 +64,4 @@ const Instruction& Viewed(const Instruction& instruction);
 
 }  // namespace hlokit
 
-#endif  // HLOKIT_XLA_PASSES_FUSION_TRAITS_H_
+#endif  // HLOKIT_XLA_PASSES_FUSION_FUSIBILITY_H_

@@ -1,5 +1,5 @@
-#ifndef HLOKIT_XLA_PASSES_XLA_COST_EXPANSION_H_
-#define HLOKIT_XLA_PASSES_XLA_COST_EXPANSION_H_
+#ifndef HLOKIT_XLA_PASSES_XLA_COST_COPY_COUNTER_H_
+#define HLOKIT_XLA_PASSES_XLA_COST_COPY_COUNTER_H_
 
 #include <cstdint>
 #include <utility>
@@ -35,17 +35,17 @@ struct Need {
 // many indices, they become calls of one function, and the counts multiply.
 //
 // Cost: linear in the computation; indices are told apart only within an allowance of that size.
-class Expansion {
+class CopyCounter {
  public:
-  Expansion(const Computation& computation, AccessTracer& tracer);
+  CopyCounter(const Computation& computation, AccessTracer& tracer);
 
-  // Each instruction is taken in turn, users first: any of the first three, and then Expand.
+  // Each instruction is taken in turn, users first: any of the first three, and then Visit.
   Need NeedOf(const Instruction& instruction);
   // The levels below `level` load it, and need no copy.
   void LoadBelow(const Instruction& instruction, int level);
   // A kernel of `level` computes all of it. Arrays of equal size share one.
   void Store(const Instruction& instruction, int level);
-  void Expand(const Instruction& instruction);
+  void Visit(const Instruction& instruction);
 
  private:
   // A kernel's body, a branch or a loop.
@@ -75,7 +75,7 @@ class Expansion {
   // Merges the demands that one copy serves.
   std::vector<Demand>& Merged(const Instruction& instruction);
   void TurnIntoCalls(const Instruction& instruction, std::vector<Demand>& demands);
-  void Expand(const Instruction& instruction, const Demand& demand);
+  void Visit(const Instruction& instruction, const Demand& demand);
   Loop LoopOf(const Instruction& instruction, int parent);
   int AddBlock(Block block);
 
@@ -94,4 +94,4 @@ class Expansion {
 
 }  // namespace hlokit
 
-#endif  // HLOKIT_XLA_PASSES_XLA_COST_EXPANSION_H_
+#endif  // HLOKIT_XLA_PASSES_XLA_COST_COPY_COUNTER_H_

@@ -1,4 +1,4 @@
-#include "runtime/host/routines.h"
+#include "runtime/host/abi/routines.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,5 +1,5 @@
-#ifndef HLOKIT_RUNTIME_HOST_ROUTINES_H_
-#define HLOKIT_RUNTIME_HOST_ROUTINES_H_
+#ifndef HLOKIT_RUNTIME_HOST_ABI_ROUTINES_H_
+#define HLOKIT_RUNTIME_HOST_ABI_ROUTINES_H_
 
 // The arithmetic that translated kernels call, because LLVM IR cannot express it.
 
@@ -41,4 +41,4 @@ std::vector<Routine> ArithmeticRoutines();
 
 }  // namespace hlokit
 
-#endif  // HLOKIT_RUNTIME_HOST_ROUTINES_H_
+#endif  // HLOKIT_RUNTIME_HOST_ABI_ROUTINES_H_

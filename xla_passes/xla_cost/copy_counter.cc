@@ -1,4 +1,4 @@
-#include "xla_passes/xla_cost/expansion.h"
+#include "xla_passes/xla_cost/copy_counter.h"
 
 #include <algorithm>
 
@@ -32,7 +32,7 @@ bool IsRunTimeUpdate(const Instruction& instruction) {
 
 }  // namespace
 
-Expansion::Expansion(const Computation& computation, AccessTracer& tracer)
+CopyCounter::CopyCounter(const Computation& computation, AccessTracer& tracer)
     : tracer_(tracer),
       demands_(computation.size()),
       feeds_loop_(computation.size()),
@@ -45,12 +45,12 @@ Expansion::Expansion(const Computation& computation, AccessTracer& tracer)
   }
 }
 
-int Expansion::AddBlock(Block block) {
+int CopyCounter::AddBlock(Block block) {
   blocks_.push_back(block);
   return static_cast<int>(blocks_.size()) - 1;
 }
 
-std::vector<Expansion::Demand>& Expansion::Merged(const Instruction& instruction) {
+std::vector<CopyCounter::Demand>& CopyCounter::Merged(const Instruction& instruction) {
   std::vector<Demand>& demands = demands_[instruction.index()];
   if (demands.size() <= 1) return demands;
   // A block has a higher number than those around it.
@@ -74,7 +74,7 @@ std::vector<Expansion::Demand>& Expansion::Merged(const Instruction& instruction
   return demands = std::move(merged);
 }
 
-Need Expansion::NeedOf(const Instruction& instruction) {
+Need CopyCounter::NeedOf(const Instruction& instruction) {
   Need need;
   for (const Demand& demand : Merged(instruction)) {
     const Block& block = blocks_[demand.block];
@@ -87,12 +87,12 @@ Need Expansion::NeedOf(const Instruction& instruction) {
   return need;
 }
 
-void Expansion::LoadBelow(const Instruction& instruction, int level) {
+void CopyCounter::LoadBelow(const Instruction& instruction, int level) {
   std::erase_if(demands_[instruction.index()],
                 [&](const Demand& demand) { return blocks_[demand.block].level < level; });
 }
 
-void Expansion::Store(const Instruction& instruction, int level) {
+void CopyCounter::Store(const Instruction& instruction, int level) {
   const double elements = ElementCount(instruction);
   if (elements == 0) return;
   const auto [place, is_new] = kernels_.try_emplace({level, elements});
@@ -102,7 +102,7 @@ void Expansion::Store(const Instruction& instruction, int level) {
       {kernel.block, tracer_.AtSameOffset(kernel.index, *kernel.first, instruction), 1, elements});
 }
 
-void Expansion::TurnIntoCalls(const Instruction& instruction, std::vector<Demand>& demands) {
+void CopyCounter::TurnIntoCalls(const Instruction& instruction, std::vector<Demand>& demands) {
   absl::btree_map<int, Demand> by_level;
   for (const Demand& demand : demands) {
     const Block caller = blocks_[demand.block];
@@ -118,18 +118,18 @@ void Expansion::TurnIntoCalls(const Instruction& instruction, std::vector<Demand
   for (auto& [level, demand] : by_level) demands.push_back(std::move(demand));
 }
 
-void Expansion::Expand(const Instruction& instruction) {
+void CopyCounter::Visit(const Instruction& instruction) {
   std::vector<Demand> demands = std::exchange(Merged(instruction), {});
   if (instruction.operand_count() == 0) return;
   const int64_t accesses = std::ssize(demands) * instruction.operand_count();
   if (demands.size() > kFewDemands && accesses > allowance_) TurnIntoCalls(instruction, demands);
   if (demands.size() > 1) allowance_ -= std::ssize(demands);
-  for (const Demand& demand : demands) Expand(instruction, demand);
+  for (const Demand& demand : demands) Visit(instruction, demand);
   if (!feeds_loop_[instruction.index()] && tracer_.Steps(instruction) <= 1) return;
   for (const Instruction* operand : instruction.operands()) feeds_loop_[operand->index()] = true;
 }
 
-Expansion::Loop Expansion::LoopOf(const Instruction& instruction, int parent) {
+CopyCounter::Loop CopyCounter::LoopOf(const Instruction& instruction, int parent) {
   const auto new_loop = [&] {
     Block block = blocks_[parent];
     block.parent = parent;
@@ -142,7 +142,7 @@ Expansion::Loop Expansion::LoopOf(const Instruction& instruction, int parent) {
   return place->second;
 }
 
-void Expansion::Expand(const Instruction& instruction, const Demand& demand) {
+void CopyCounter::Visit(const Instruction& instruction, const Demand& demand) {
   const Block around = blocks_[demand.block];
   const int64_t steps = tracer_.Steps(instruction);
   const Loop loop =

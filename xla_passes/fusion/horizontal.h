@@ -1,12 +1,12 @@
-#ifndef HLOKIT_XLA_PASSES_FUSION_PACKING_H_
-#define HLOKIT_XLA_PASSES_FUSION_PACKING_H_
+#ifndef HLOKIT_XLA_PASSES_FUSION_HORIZONTAL_H_
+#define HLOKIT_XLA_PASSES_FUSION_HORIZONTAL_H_
 
 #include <span>
 #include <vector>
 
 #include "hlo/ir/computation.h"
+#include "xla_passes/fusion/fusibility.h"
 #include "xla_passes/fusion/group.h"
-#include "xla_passes/fusion/traits.h"
 
 namespace hlokit {
 
@@ -22,9 +22,9 @@ namespace hlokit {
 // they wait for no later large array than they did before, so the schedule keeps its freedom.
 //
 // Needs: `groups` from GroupProducers. Cost: linear.
-std::vector<Group> PackSmallGroups(const Computation& computation, std::span<const Traits> traits,
-                                   std::vector<Group> groups);
+std::vector<Group> MergeSmallGroups(const Computation& computation,
+                                    std::span<const Fusibility> facts, std::vector<Group> groups);
 
 }  // namespace hlokit
 
-#endif  // HLOKIT_XLA_PASSES_FUSION_PACKING_H_
+#endif  // HLOKIT_XLA_PASSES_FUSION_HORIZONTAL_H_

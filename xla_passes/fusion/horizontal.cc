@@ -1,4 +1,4 @@
-#include "xla_passes/fusion/packing.h"
+#include "xla_passes/fusion/horizontal.h"
 
 #include <algorithm>
 #include <compare>
@@ -10,10 +10,10 @@
 namespace hlokit {
 namespace {
 
-using Kind = Traits::Kind;
+using Kind = Fusibility::Kind;
 
 // The results of a pack are all live at once.
-constexpr int64_t kMaxPackBytes = 2 * kSmallBytes;
+constexpr int64_t kMaxMergedBytes = 2 * kSmallBytes;
 
 struct Time {
   int epoch = -1;
@@ -31,11 +31,11 @@ int64_t BytesWritten(const Instruction& instruction, Kind kind) {
   return (is_scatter ? instruction.operands().back() : instruction.operand(1))->shape().byte_size();
 }
 
-class Packer {
+class HorizontalMerger {
  public:
-  Packer(const Computation& computation, std::span<const Traits> traits)
+  HorizontalMerger(const Computation& computation, std::span<const Fusibility> facts)
       : computation_(computation),
-        traits_(traits),
+        facts_(facts),
         ready_(computation.size()),
         last_group_(computation.size(), -1),
         has_other_readers_(computation.size()) {
@@ -65,7 +65,7 @@ class Packer {
     int64_t bytes = 0;
   };
 
-  const Traits& Of(const Instruction& instruction) const { return traits_[instruction.index()]; }
+  const Fusibility& Of(const Instruction& instruction) const { return facts_[instruction.index()]; }
 
   void VisitOutside(const Instruction& instruction) {
     Time time;
@@ -119,7 +119,7 @@ class Packer {
     const int64_t bytes = BytesWritten(last, Of(last).kind);
     const auto [found, is_new] = open_packs_.try_emplace({time.epoch, time.level});
     Pack& pack = found->second;
-    if (is_new || pack.bytes + bytes > kMaxPackBytes ||
+    if (is_new || pack.bytes + bytes > kMaxMergedBytes ||
         packed_[pack.number].code + group.code > kMaxGroupCode) {
       pack = {.number = packed_.size()};
       packed_.emplace_back();
@@ -129,7 +129,7 @@ class Packer {
   }
 
   const Computation& computation_;
-  const std::span<const Traits> traits_;
+  const std::span<const Fusibility> facts_;
   // By instruction index: the earliest time of a reader.
   std::vector<Time> ready_;
   // The position of the last group visited that has it as a member.
@@ -142,9 +142,9 @@ class Packer {
 
 }  // namespace
 
-std::vector<Group> PackSmallGroups(const Computation& computation, std::span<const Traits> traits,
-                                   std::vector<Group> groups) {
-  return Packer(computation, traits).Run(std::move(groups));
+std::vector<Group> MergeSmallGroups(const Computation& computation,
+                                    std::span<const Fusibility> facts, std::vector<Group> groups) {
+  return HorizontalMerger(computation, facts).Run(std::move(groups));
 }
 
 }  // namespace hlokit
