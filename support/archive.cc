@@ -62,19 +62,31 @@ absl::Status ForEachMember(const std::string& path, int64_t max_bytes, VisitMemb
     uselocale(previous);
     if (utf8 != nullptr) freelocale(utf8);
   };
-  const Reader reader = Open(path);
+  Reader reader = Open(path);
+  int headers = 0;
   archive_entry* entry = nullptr;
+  const auto unreadable = [&] {
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, ":1:1: cannot read the archive: ", ErrorOf(reader.get()).message()));
+  };
   for (int result; (result = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
-    if (result != ARCHIVE_OK && result != ARCHIVE_WARN) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(path, ":1:1: cannot read the archive: ", ErrorOf(reader.get()).message()));
-    }
+    if (result != ARCHIVE_OK && result != ARCHIVE_WARN) return unreadable();
+    ++headers;
     if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) != nullptr)
       continue;
     const char* name = archive_entry_pathname(entry);
     visit(name != nullptr ? name : "?", [&] { return ReadData(reader.get(), max_bytes); });
+    // A damaged member ends libarchive's reader, but a new reader can seek past it in a zip file.
+    if (archive_errno(reader.get()) != 0 && archive_format(reader.get()) == ARCHIVE_FORMAT_ZIP) {
+      reader = Open(path);
+      for (int i = 0; i < headers; ++i) archive_read_next_header(reader.get(), &entry);
+    }
   }
-  return absl::OkStatus();
+  // A whole tar file has an end block where its next header would be.
+  const bool lacks_end =
+      archive_format(reader.get()) != ARCHIVE_FORMAT_ZIP &&
+      archive_filter_bytes(reader.get(), 0) == archive_read_header_position(reader.get());
+  return lacks_end ? unreadable() : absl::OkStatus();
 }
 
 }  // namespace hlokit

@@ -15,7 +15,7 @@
 #include "xla_passes/hoisting/invariants.h"
 #include "xla_passes/memory/schedule.h"
 #include "xla_passes/program/planned_memory.h"
-#include "xla_passes/remat/remat_cse.h"
+#include "xla_passes/remat/cse_guard.h"
 #include "xla_passes/simplify/cse.h"
 #include "xla_passes/simplify/dce.h"
 #include "xla_passes/simplify/fold_constants.h"
@@ -50,10 +50,16 @@ RematOptions RematOptionsOf(const PassOptions& options) {
 
 // The CSE guard, and then hoisting, which may use up some of the memory that the guard has saved.
 absl::StatusOr<bool> RematCse(Module& module, const PassOptions& options, Remarks& remarks) {
-  const RematOptions remat = RematOptionsOf(options);
+  RematOptions remat = RematOptionsOf(options);
   const std::unique_ptr<Module> unguarded = MayHaveInvariants(module) ? module.Clone() : nullptr;
   const auto earlier_remarks = std::ssize(remarks);
-  HLOKIT_ASSIGN_OR_RETURN(const bool merged, MergeKeepingRecomputation(module, remat, remarks));
+  absl::StatusOr<bool> merged = MergeKeepingRecomputation(module, remat, remarks);
+  // An estimate is too rough to refuse a limit by, so the planned memory has the last word on that.
+  if (absl::IsResourceExhausted(merged.status()) && !options.estimate_memory) {
+    remat.measure = PlannedMemoryEstimator(options.plan, options.memory_limit);
+    merged = MergeKeepingRecomputation(module, remat, remarks);
+  }
+  HLOKIT_RETURN_IF_ERROR(merged.status());
   const bool recomputes =
       std::any_of(remarks.begin() + earlier_remarks, remarks.end(), [](const Remark& remark) {
         return remark.kind == Remark::Kind::kRecompute || remark.kind == Remark::Kind::kReload;
@@ -61,7 +67,7 @@ absl::StatusOr<bool> RematCse(Module& module, const PassOptions& options, Remark
   HLOKIT_ASSIGN_OR_RETURN(
       const bool hoisted,
       HoistInvariants(module, recomputes ? unguarded.get() : nullptr, remat, remarks));
-  return merged || hoisted;
+  return *merged || hoisted;
 }
 
 constexpr Pass kPasses[] = {
@@ -91,7 +97,7 @@ constexpr Pass kPasses[] = {
     {"fence-fusions", "Puts opt-barriers where XLA would fuse a chain that blows up.", kOnRequest,
      Plain<FenceFusions>},
     {"fuse", "Gathers instructions into fusions.", kOptimizing, Plain<Fuse>},
-    // The planner makes the same cuts by itself, so only other emitters need this.
+    // The planner runs the inliner by itself, so only other emitters need this.
     {"split-fusions",
      "Runs the partitioner and the bounded inliner, and writes their cuts into the HLO.",
      kOnRequest,

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "emitters/ir/mlir_state.h"
 #include "hlo/ir/module.h"
 #include "llvm/BinaryFormat/Dwarf.h"
@@ -51,7 +52,10 @@ llvm_ops::LLVMFuncOp Declare(Builder::Mlir& m, std::string_view name, mlir::Type
 // LLVM keeps the locations in a function only if the function has a scope.
 void AddDebugScope(Builder::Mlir& m, mlir::FileLineColLoc place) {
   const mlir::StringAttr name = m.function.getNameAttr();
-  const std::filesystem::path path = std::filesystem::absolute(place.getFilename().str());
+  // ptxas cannot read a quote in a file's name.
+  std::error_code no_working_directory;
+  const std::filesystem::path path = std::filesystem::current_path(no_working_directory) /
+                                     absl::StrReplaceAll(place.getFilename().str(), {{"\"", "'"}});
   const auto file =
       llvm_ops::DIFileAttr::get(&m.context, path.filename().string(), path.parent_path().string());
   const auto new_id = [&] { return mlir::DistinctAttr::create(m.ops.getUnitAttr()); };

@@ -31,7 +31,7 @@ enum class AtomicOp : uint8_t { kExchange, kAdd, kMin, kMax, kAnd, kOr, kXor };
 class Builder {
  public:
   // `sm` is the target, for emitters to ask about.
-  Builder(int sm, bool line_info);
+  explicit Builder(int sm, bool line_info = false);
   ~Builder();
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;

@@ -60,7 +60,8 @@ absl::StatusOr<Shape> InferGetDimensionSize(const Instruction& instruction) {
   HLOKIT_RETURN_IF_ERROR(CheckCount(dimensions.size(), 1, "dimensions"));
   HLOKIT_RETURN_IF_ERROR(CheckDimensionNumbers(dimensions, input.rank(), "dimensions"));
   HLOKIT_REQUIRE(input.dim(dimensions[0]) <= INT32_MAX, "needs a size that an s32 holds");
-  return Shape::Scalar(kS32);
+  // Early versions of XLA gave a u32.
+  return Shape::Scalar(instruction.shape().type() == kU32 ? kU32 : kS32);
 }
 
 absl::StatusOr<Shape> InferCholesky(const Instruction& instruction) {

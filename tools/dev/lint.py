@@ -53,7 +53,7 @@ def run_tidy(files: list[str]) -> bool:
             print(f"{path}: note: no C++ target has this file, so only its format is checked")
     built = [path for path in files if path in database.commands]
     headers = [path for path in built if path.endswith(".h")]
-    sources = [path for path in built if path.endswith(".cc")]
+    sources = [path for path in built if not path.endswith(".h")]
     # The workers share this, and each takes the next source when it is free.
     pending = iter(sorted(sources, key=lambda path: tidy.command_for(path, database)))
     cores = len(os.sched_getaffinity(0))

@@ -28,8 +28,9 @@ constexpr int64_t kMaxMemberBytes = int64_t{2} << 30;
 constexpr std::string_view kOtherEndings[] = {
     ".bc",  ".cubin", ".dot", ".html", ".ipynb", ".json", ".ll", ".mlir", ".npy",
     ".npz", ".o",     ".png", ".ptx",  ".py",    ".s",    ".so", ".svg",  "-buffer-assignment.txt"};
-constexpr std::string_view kModuleEndings[] = {".hlo", "hlo.pb", "hlo.pbtxt", "snapshot.pb",
-                                               "_optimizations.txt"};
+// A file with such a name is an error if it cannot be read, as when an archive is cut at its start.
+constexpr std::string_view kModuleEndings[] = {
+    ".hlo", ".tar", ".tgz", ".zip", "hlo.pb", "hlo.pbtxt", "snapshot.pb", "_optimizations.txt"};
 
 bool EndsWithAny(std::string_view name, std::span<const std::string_view> endings) {
   name = absl::StripSuffix(name, ".gz");

@@ -11,7 +11,7 @@
 #include "support/figure.h"
 #include "tools/doctor/blame.h"
 #include "xla_passes/common/sweep.h"
-#include "xla_passes/remat/remat_cse.h"
+#include "xla_passes/remat/cse_guard.h"
 
 namespace hlokit {
 namespace {

@@ -30,7 +30,7 @@ FusionView::Subgraph Caption(const Subgraph& subgraph, const Remark* remark) {
       absl::StrAppend(&caption.decision, ", needed at ", FormatFigure(number), " indices");
     }
   }
-  if (remark->decision != "inline")
+  if (remark->kind != Remark::Kind::kInline)
     caption.tone = remark->kind == Remark::Kind::kCut ? "good" : "warn";
   return caption;
 }
@@ -48,7 +48,7 @@ Html Drawing(const FusionPlan& plan) {
   std::vector<const Instruction*> cuts;
   for (const Instruction* instruction : flat->entry()->instructions()) {
     const Remark* remark = decision_on(*instruction);
-    if (remark != nullptr && remark->decision == "cut") cuts.push_back(instruction);
+    if (remark != nullptr && remark->kind == Remark::Kind::kCut) cuts.push_back(instruction);
   }
   Partition partition = PartitionByMaps(FusionGraph(*flat, cuts));
 

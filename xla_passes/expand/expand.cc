@@ -26,7 +26,7 @@ bool HasPlainShape(const Instruction* instruction) {
 // The size of a static dimension is a constant.
 Values ExpandGetDimensionSize(const Instruction& op, const Values& operands) {
   const int64_t size = operands[0].dim(op.dims(Attr::kDimensions)[0]);
-  return {Splat(operands[0].computation(), ElementType::kS32, size)};
+  return {Splat(operands[0].computation(), op.shape().type(), size)};
 }
 
 // Null if there is none.

@@ -200,7 +200,8 @@ class Grouper {
   }
 
   // A further result makes its other readers wait for the whole group, and for all that it reads.
-  // That is worth it to save a pass over a large array, or a launch that packing could not save.
+  // That is worth it to save a pass over a large array, or a launch that horizontal fusion could
+  // not save.
   bool IsWorthAnOutput(const Instruction& instruction, const Reading& reading) const {
     const Fusibility& own = Of(instruction);
     if (own.reduce != nullptr && IsBroadcastBack(*own.reduce, reading)) return true;

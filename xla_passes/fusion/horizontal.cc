@@ -12,7 +12,7 @@ namespace {
 
 using Kind = Fusibility::Kind;
 
-// The results of a pack are all live at once.
+// The results of a batch are all live at once.
 constexpr int64_t kMaxMergedBytes = 2 * kSmallBytes;
 
 struct Time {
@@ -56,11 +56,11 @@ class HorizontalMerger {
         Visit(std::move(*next++));
       }
     }
-    return std::move(packed_);
+    return std::move(merged_);
   }
 
  private:
-  struct Pack {
+  struct Batch {
     size_t number = 0;
     int64_t bytes = 0;
   };
@@ -92,9 +92,9 @@ class HorizontalMerger {
     return time;
   }
 
-  // An update stays in place only if no other reader of the old array is packed with it, or with
+  // An update stays in place only if no other reader of the old array is merged with it, or with
   // anything that waits for it.
-  bool IsPackable(const Instruction& member, Time inputs) const {
+  bool IsMergeable(const Instruction& member, Time inputs) const {
     const Kind kind = Of(member).kind;
     if (kind == Kind::kFold || kind == Kind::kContraction) return false;
     if (kind == Kind::kUpdate && has_other_readers_[Viewed(*member.operand(0)).index()]) {
@@ -106,26 +106,26 @@ class HorizontalMerger {
 
   void Visit(Group group) {
     const Time inputs = TimeOfInputs(group);
-    const bool is_packable = std::ranges::all_of(
-        group.members, [&](const Instruction* member) { return IsPackable(*member, inputs); });
-    const Time time = is_packable ? inputs.NextOdd() : Time{group.position};
+    const bool is_mergeable = std::ranges::all_of(
+        group.members, [&](const Instruction* member) { return IsMergeable(*member, inputs); });
+    const Time time = is_mergeable ? inputs.NextOdd() : Time{group.position};
     for (const Instruction* owned : group.owned) {
       // A reader in the same fusion would keep the old array alive.
       ready_[owned->index()] = Of(*owned).kind == Kind::kUpdate ? time.NextEven() : time;
     }
-    if (!is_packable) return packed_.push_back(std::move(group));
+    if (!is_mergeable) return merged_.push_back(std::move(group));
 
     const Instruction& last = *computation_.instructions()[group.position];
     const int64_t bytes = BytesWritten(last, Of(last).kind);
-    const auto [found, is_new] = open_packs_.try_emplace({time.epoch, time.level});
-    Pack& pack = found->second;
-    if (is_new || pack.bytes + bytes > kMaxMergedBytes ||
-        packed_[pack.number].code + group.code > kMaxGroupCode) {
-      pack = {.number = packed_.size()};
-      packed_.emplace_back();
+    const auto [found, is_new] = open_batches_.try_emplace({time.epoch, time.level});
+    Batch& batch = found->second;
+    if (is_new || batch.bytes + bytes > kMaxMergedBytes ||
+        merged_[batch.number].code + group.code > kMaxGroupCode) {
+      batch = {.number = merged_.size()};
+      merged_.emplace_back();
     }
-    pack.bytes += bytes;
-    packed_[pack.number].Absorb(group);
+    batch.bytes += bytes;
+    merged_[batch.number].Absorb(group);
   }
 
   const Computation& computation_;
@@ -136,8 +136,8 @@ class HorizontalMerger {
   std::vector<int> last_group_;
   // Whether something besides its update reads it.
   std::vector<bool> has_other_readers_;
-  absl::flat_hash_map<std::pair<int, int>, Pack> open_packs_;
-  std::vector<Group> packed_;
+  absl::flat_hash_map<std::pair<int, int>, Batch> open_batches_;
+  std::vector<Group> merged_;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "hlo/ir/module.h"
 #include "xla_passes/common/remark.h"
-#include "xla_passes/remat/remat_cse.h"
+#include "xla_passes/remat/cse_guard.h"
 
 namespace hlokit {
 
@@ -17,9 +17,10 @@ namespace hlokit {
 //   - without a limit, the module must need no more memory than before. If `unguarded` is not null,
 //     it is the module before the CSE guard ran, and hoisting may use up some of the guard's
 //     saving: memory may rise by a twentieth, but not past what `unguarded` needs after plain CSE.
+// After hoisting it runs plain CSE, so recomputation must be behind the guard's barriers by then.
 //
-// Guarantees: same results. Cost: for each level of loop nesting, O(n log n) and O(log n)
-// measurements.
+// Guarantees: same results.
+// Cost:       for each level of loop nesting, O(n log n) and O(log n) measurements.
 absl::StatusOr<bool> HoistInvariants(Module& module, const Module* unguarded,
                                      const RematOptions& options, std::vector<Remark>& remarks);
 

@@ -26,8 +26,8 @@ const Instruction& InstructionOf(const Invariant& invariant, const Module& modul
 bool MayHaveInvariants(const Module& module);
 
 // Returns the invariants, smallest first. A value counts only if all its inputs are invariant, its
-// scale included. A loop around a loop that has invariants is left for the next call. Cost: O(n log
-// n).
+// scale included. A loop around a loop that has invariants is left for the next call.
+// Cost: O(n log n).
 std::vector<Invariant> FindInvariants(const Module& module);
 
 // Computes the invariants before their loops, which carry them as further state. All copies of an

@@ -58,9 +58,9 @@ std::string_view Describe(InlineAdvice::Reason reason) {
     case kResult:
       return "result";
     case kBroadcast:
-      return "a broadcast is never stored";
+      return "a broadcast is never cut";
     case kTrivial:
-      return "only moves a leaf";
+      return "it only rearranges a parameter, constant or iota";
     case kWithinBudget:
       return "within budget";
     case kPolicy:
@@ -72,11 +72,11 @@ std::string_view Describe(InlineAdvice::Reason reason) {
     case kWorkOverBudget:
       return "work over budget";
     case kNoBudget:
-      return "nothing else fits";
+      return "only the unfused graph fits";
     case kWholeArray:
       return "it is computed as a whole";
-    case kSummationOrder:
-      return "its terms are to be summed once, in one order";
+    case kMustBeStored:
+      return "it is a partial reduction, or a float sum that needs one order";
     case kComplexIndex:
       return "index too complex";
     case kForcedSplit:
@@ -108,26 +108,24 @@ InlineAdvice InlineAdvisor::Advise(const Query& query) const {
       std::max(query.highest_reader, demands.empty() ? 0 : demands.back().level);
 
   // These rules hold whatever the budget says.
-  if (graph_.MustBeStored(root)) return {kCut, kSummationOrder, last_reader};
+  if (graph_.MustBeStored(root)) return {kCut, kMustBeStored, last_reader};
   if (root.op() == Op::kBroadcast) return {kInline, kBroadcast};
   if (mode_ == BudgetMode::kNone) return {kCut, kNoBudget, last_reader};
   if (graph_.IsTrivial(root)) return {kInline, kTrivial};
   if (std::ranges::any_of(demands, HasComplexIndex)) return {kCut, kComplexIndex, last_reader};
   if (demands.empty()) return {};
 
-  // Both controls make a function of every subgraph. Under kAlways, LLVM then inlines the calls.
-  if (!query.is_covered && !is_bounded())
+  // kAlways and kNever make a function of every subgraph. Under kAlways, LLVM inlines the calls.
+  if (!query.is_decided_with_root && !is_bounded())
     return {root.shape().is_array() ? kCall : kInline, kPolicy};
   const InlineAdvice advice =
-      query.is_covered ? InlineAdvice() : AdviseByBudget(query.subgraph, demands);
+      query.is_decided_with_root ? InlineAdvice() : AdviseByBudget(query.subgraph, demands);
 
-  // The levels past a forced split must load the value, if they need it.
-  const int last_closed_level = query.first_open_level - 1;
-  const bool closed_level_needs_it = demands.front().level <= last_closed_level;
-  const bool closed_levels_load_it =
-      advice.action == kCut && advice.last_loading_level >= last_closed_level;
-  if (closed_level_needs_it && !closed_levels_load_it)
-    return {kCut, kForcedSplit, last_closed_level};
+  // The levels that run after a forced split must load the value, if they need it.
+  const int last_split_off = query.lowest_computing_level - 1;
+  const bool is_needed_there = demands.front().level <= last_split_off;
+  const bool is_loaded_there = advice.action == kCut && advice.last_loading_level >= last_split_off;
+  if (is_needed_there && !is_loaded_there) return {kCut, kForcedSplit, last_split_off};
   return advice;
 }
 
@@ -140,7 +138,7 @@ InlineAdvice InlineAdvisor::AdviseByBudget(const Subgraph& subgraph, const Deman
   Cost cost;
   Cost available;
   for (const LevelDemand& demand : std::views::reverse(levels)) {
-    const int budget = BudgetOf(demand.level);
+    const int budget = BudgetIndex(demand.level);
     const Cost remaining = budget < std::ssize(remaining_) ? remaining_[budget] : Cost();
     cost = demand.CostOfInlining(subgraph);
     available = {std::max(remaining.code, 0.0), std::max(remaining.work, 0.0)};
@@ -171,13 +169,13 @@ Cost InlineAdvisor::ShareOf(const Subgraph& subgraph, size_t levels) const {
   return subgraph.unfused * growth_ * (1.0 / static_cast<double>(levels));
 }
 
-void InlineAdvisor::Charge(const Subgraph& instruction, const Demands& demands) {
+void InlineAdvisor::Charge(const Subgraph& single, const Demands& demands) {
   const std::vector<LevelDemand> levels = SumByLevel(demands);
   for (const LevelDemand& demand : levels) {
-    const int budget = BudgetOf(demand.level);
+    const int budget = BudgetIndex(demand.level);
     if (budget >= std::ssize(remaining_)) remaining_.resize(budget + 1);
-    if (mode_ != BudgetMode::kWhole) remaining_[budget] += ShareOf(instruction, levels.size());
-    remaining_[budget] -= demand.CostOfInlining(instruction);
+    if (mode_ != BudgetMode::kWhole) remaining_[budget] += ShareOf(single, levels.size());
+    remaining_[budget] -= demand.CostOfInlining(single);
   }
 }
 

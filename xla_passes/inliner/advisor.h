@@ -22,19 +22,19 @@ enum class InlineAction : uint8_t {
 
 // How the budget becomes available during the sweep.
 enum class BudgetMode : uint8_t {
-  // All at the start, and the sweep fails if the budget runs out. It cuts nothing to save cost, so
-  // it tells whether the fusion needs such a cut at all.
+  // All at the start, and the sweep fails if the budget runs out. No cut is driven by cost, so this
+  // tells whether the fusion needs such a cut at all.
   kWhole,
   // Each instruction adds its share when the sweep reaches it, so no subgraph can use up the shares
   // of the instructions that come before it in the fusion.
   kIncremental,
-  // Never. Everything but leaves and broadcasts is cut, which gives the unfused graph.
+  // There is no budget. Everything but leaves and broadcasts is cut, which gives the unfused graph.
   kNone,
 };
 
 struct InlineStrategy {
   BudgetMode mode = BudgetMode::kIncremental;
-  // The part of the budget to use.
+  // The fraction of the budget to use.
   double fraction = 1;
   // Whether stored arrays get their BestTraversals rather than a WholeTraversal.
   bool best_traversals = true;
@@ -56,7 +56,7 @@ struct InlineAdvice {
     kWorkOverBudget,
     kNoBudget,
     kWholeArray,
-    kSummationOrder,
+    kMustBeStored,
     kComplexIndex,
     kForcedSplit,
   };
@@ -75,7 +75,7 @@ class InlineAdvisor {
  public:
   InlineAdvisor(const FusionGraph& graph, const PlanOptions& options, InlineStrategy strategy);
 
-  // Whether the budget matters. It does not for the two control policies.
+  // Whether the budget matters. It does not for InlinePolicy::kAlways and kNever.
   bool is_bounded() const { return policy_ == InlinePolicy::kBounded; }
   // Only under BudgetMode::kWhole can the budget run out.
   bool has_run_out() const;
@@ -86,16 +86,16 @@ class InlineAdvisor {
     const Demands& demands;
     // The highest level that may read the subgraph's root.
     int highest_reader = 0;
-    // Lower levels lie past a forced split, and may compute nothing more.
-    int first_open_level = 0;
-    // Whether earlier advice on the enclosing subgraph has allowed for these copies already.
-    bool is_covered = false;
+    // Lower levels run after a forced split, so they must load the value.
+    int lowest_computing_level = 0;
+    // Whether the advice on the enclosing subgraph's root has already counted these copies.
+    bool is_decided_with_root = false;
   };
   InlineAdvice Advise(const Query& query) const;
 
   // Adds one instruction's share to the budgets of the levels that need the instruction, and takes
   // the cost of its copies out of them.
-  void Charge(const Subgraph& instruction, const Demands& demands);
+  void Charge(const Subgraph& single, const Demands& demands);
 
  private:
   InlineAdvice AdviseByBudget(const Subgraph& subgraph, const Demands& demands) const;
@@ -103,13 +103,13 @@ class InlineAdvisor {
   // The levels that need a subgraph divide its share of the budget equally.
   Cost ShareOf(const Subgraph& subgraph, size_t levels) const;
   // Under BudgetMode::kWhole, all levels have one budget.
-  int BudgetOf(int level) const { return mode_ == BudgetMode::kWhole ? 0 : level; }
+  int BudgetIndex(int level) const { return mode_ == BudgetMode::kWhole ? 0 : level; }
 
   const FusionGraph& graph_;
   const InlinePolicy policy_;
   const BudgetMode mode_;
   const Cost growth_;
-  // By BudgetOf(level).
+  // By BudgetIndex(level).
   std::vector<Cost> remaining_;
 };
 

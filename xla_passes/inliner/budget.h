@@ -9,12 +9,13 @@
 
 namespace hlokit {
 
-// The constant part of every budget. It is there since a launch costs something too.
+// The constant part of every budget. It keeps a small fusion whole, where the launch that a cut
+// adds would cost more than the cut saves.
 inline constexpr Cost kSlack = {.code = 256, .work = 65536};
 
 enum class InlinePolicy : uint8_t {
   kBounded,
-  // Controls that reproduce the two classic failures. They ignore the budgets, make no cut that is
+  // Baselines that reproduce the two classic failures. They ignore the budgets, make no cut that is
   // not needed for correctness, and share nothing between call sites.
   kAlways,  // Code explodes.
   kNever,   // Work explodes.

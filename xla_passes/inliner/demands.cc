@@ -78,10 +78,10 @@ void DemandTracker::Expand(const Instruction& producer, const Demand& demand) {
   const double count = demand.count / static_cast<double>(branches ? reads.size() : 1);
   for (Read& read : reads) {
     const int read_loop = LoopOf(read.index);
-    // A loop does not sink into a branch, so an arm that has one runs whichever arm is taken.
-    const bool stays =
+    // Loops are never placed inside branches, so an operand with a loop always runs.
+    const bool inherits_count =
         read_loop == loop && !has_steps && !(branches && graph_.LoopDepth(*read.operand) > 0);
-    const double read_count = stays ? count : CountIn(demand.body, read_loop);
+    const double read_count = inherits_count ? count : CountIn(demand.body, read_loop);
     Add(*read.operand, {demand.level, demand.body, std::move(read.index), read_count});
   }
 }

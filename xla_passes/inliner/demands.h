@@ -42,6 +42,7 @@ class DemandTracker {
 
   // Adds a demand for each operand element that `producer` reads at `demand`.
   void Expand(const Instruction& producer, const Demand& demand);
+  // Undoes Take.
   void PutBack(const Instruction& producer, Demands demands);
 
  private:
@@ -51,6 +52,7 @@ class DemandTracker {
   };
 
   int AddBody(int64_t points, double count);
+  // The counter of the loop with that key, which is added if it is new.
   Expr StepOf(int body, const LoopKey& key);
   // The counter of the innermost loop that `index` depends on, or -1.
   int LoopOf(const Index& index) const;

@@ -14,10 +14,11 @@ namespace {
 // Beside a piece that long, the launch and the memory traffic of a split cost little.
 constexpr int64_t kMaxLength = 20000;
 constexpr int64_t kPieceLength = 5000;
-// What an array that is loaded or stored adds to the length. It keeps them within CUDA's limit.
+// What an array that is loaded or stored adds to the length. This weight keeps a kernel's arguments
+// within CUDA's limit.
 constexpr int64_t kLengthOfArray = 16;
 constexpr double kMaxCrossingArrays = 256;
-// So many bytes may always cross.
+// This many bytes may always cross.
 constexpr double kFewBytes = 1 << 20;
 
 // Doubles, since thousands of the largest arrays would overflow an integer.

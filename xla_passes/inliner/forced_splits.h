@@ -7,8 +7,9 @@
 
 namespace hlokit {
 
-// Chooses where a very long fusion must go on in another kernel, whatever the budget would allow.
-// LLVM and ptxas take more than linear time in the length of a kernel, and CUDA limits its arrays.
+// Chooses where a very long fusion must continue in another kernel, whatever the budget would
+// allow. LLVM and ptxas take more than linear time in the length of a kernel, and CUDA limits a
+// kernel's arguments.
 //
 // The result says, by instruction index, whether a producer is the last one before a split. Every
 // value that crosses a split is stored. So a split goes only where a few arrays cross it, no larger

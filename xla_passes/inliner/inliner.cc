@@ -16,7 +16,8 @@ using enum InlineAction;
 // The subgraph of one instruction.
 Subgraph Alone(const Instruction& producer) {
   return {.root = &producer,
-          .reason = Subgraph::Reason::kSeveralMaps,
+          .reason =
+              IsWholeArrayOp(producer) ? Subgraph::Reason::kStored : Subgraph::Reason::kSeveralMaps,
           .size = 1,
           .unfused = UnfusedCost(producer),
           .work_per_element = WorkPerElement(producer)};
@@ -40,7 +41,7 @@ class Inliner {
     const std::vector<bool> splits_after = ChooseForcedSplits(graph_);
     for (const Instruction* producer : std::views::reverse(graph_.producers())) {
       if (advisor_.is_bounded() && splits_after[producer->index()])
-        first_open_level_ = decisions_.level_count;
+        lowest_computing_level_ = decisions_.level_count;
       if (IsWholeArrayOp(*producer)) {
         VisitWholeArrayOp(*producer);
       } else {
@@ -67,13 +68,13 @@ class Inliner {
 
     // The advice on a subgraph's root covers its other instructions too. The exception is one that
     // needs more copies than the root, because the simplifier could not prove two indices equal.
-    const bool is_covered = !is_root && demands.size() <= covered_copies_[number];
+    const bool is_decided_with_root = !is_root && demands.size() <= covered_copies_[number];
     const Subgraph subject = is_root ? subgraph : Alone(producer);
     const InlineAdvice advice =
         has_users ? advisor_.Advise({subject, demands, highest_reader_[producer.index()],
-                                     first_open_level_, is_covered})
+                                     lowest_computing_level_, is_decided_with_root})
                   : InlineAdvice{kInline, InlineAdvice::Reason::kResult};
-    const bool is_new_decision = !is_covered || advice.action != kInline;
+    const bool is_new_decision = !is_decided_with_root || advice.action != kInline;
     if (has_users ? is_new_decision : is_result) {
       decisions_.remarks.push_back(Explain(subject, demands.size(), advice));
     }
@@ -86,13 +87,13 @@ class Inliner {
       demands = {tracker_.FunctionOf(producer, demands)};
     }
     if (is_new_decision) covered_copies_[number] = demands.size();
-    Compute(producer, demands);
+    ChargeAndPropagate(producer, demands);
   }
 
-  // A result is stored by the first kernel that computes it anyway. Later kernels load it.
+  // The earliest kernel that needs a result also stores it. Later kernels load it.
   Demands StoreResult(const Instruction& producer, Demands demands) {
     InlineDecision& decision = decisions_.of[producer.index()];
-    decision.stored_at = demands.empty() ? first_open_level_ : demands.back().level;
+    decision.stored_at = demands.empty() ? lowest_computing_level_ : demands.back().level;
     if (!demands.empty() && demands.front().level < decision.stored_at) decision.action = kCut;
     return WithStores(producer, std::move(demands));
   }
@@ -113,7 +114,7 @@ class Inliner {
   }
 
   // Charges the budget for a copy of `producer` at each demand, and demands what the copies read.
-  void Compute(const Instruction& producer, const Demands& demands) {
+  void ChargeAndPropagate(const Instruction& producer, const Demands& demands) {
     advisor_.Charge(Alone(producer), demands);
     if (advisor_.has_run_out()) return;
     for (const Demand& demand : demands) tracker_.Expand(producer, demand);
@@ -127,7 +128,7 @@ class Inliner {
   // it.
   void VisitWholeArrayOp(const Instruction& op) {
     tracker_.Take(op);
-    const int level = std::max(highest_reader_[op.index()] + 1, first_open_level_);
+    const int level = std::max(highest_reader_[op.index()] + 1, lowest_computing_level_);
     decisions_.of[op.index()] = {.action = kCut, .stored_at = level, .computed_at = level};
     if (level > 0) {
       decisions_.remarks.push_back(
@@ -150,8 +151,8 @@ class Inliner {
   }
 
   // Notes that the kernels up to `level` may read the operands of `user`. A demand disappears if
-  // the simplifier proves its index out of range. This note does not, so the order of kernels is
-  // safe.
+  // the simplifier proves its index out of range. highest_reader_ still counts such a read, so its
+  // producer runs first.
   void NoteReader(const Instruction& user, int level) {
     decisions_.level_count = std::max(decisions_.level_count, level + 1);
     for (const Instruction* operand : user.operands()) {
@@ -169,8 +170,8 @@ class Inliner {
   std::vector<int> highest_reader_;
   // By subgraph, the number of copies that the latest decision allowed for.
   std::vector<size_t> covered_copies_;
-  // Lower levels lie past a forced split, and compute nothing more.
-  int first_open_level_ = 0;
+  // Lower levels run after a forced split, so they must load whatever is visited from now on.
+  int lowest_computing_level_ = 0;
   InlineDecisions decisions_;
 };
 

@@ -8,9 +8,12 @@
 //   call     make it a device function, and call that at each index          only work grows
 //   cut      materialize it in memory, for a later kernel to load            neither grows
 //
-// It inlines while the copies fit the code budget and the work budget (budget.h). If only the code
-// budget is short, it calls a large subgraph. Otherwise it cuts. advisor.h has that policy, and
-// this file's sweep applies it. docs/bound.md says what is guaranteed.
+// It inlines while the copies fit the code budget and the work budget (budget.h). It calls a large
+// subgraph if only the code budget is short, or if the copies would be huge. Otherwise it cuts.
+// advisor.h has that policy, and this file's sweep applies it.
+//
+// kernel_builder/planner.cc runs the sweep with each of its kAttempts until the measured cost fits,
+// starting with one that makes no cut for cost. docs/bound.md says what is guaranteed.
 
 #include <cstdint>
 #include <optional>

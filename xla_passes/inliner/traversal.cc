@@ -8,8 +8,8 @@
 namespace hlokit {
 namespace {
 
-// Each piece gets a copy of what follows the concatenate. These many instructions are free in each,
-// and so many more in all of them together.
+// Each piece gets a copy of what follows the concatenate. So an array is stored in pieces only if
+// that epilogue has fewer than kEpiloguePerPiece + kEpilogueInAll / pieces instructions.
 constexpr int kEpiloguePerPiece = 4;
 constexpr int kEpilogueInAll = 96;
 
@@ -33,7 +33,8 @@ bool UpdatesParameter(const Instruction& array) {
          SameBytesParameter(*update.operand(0)) != nullptr;
 }
 
-// The size of what `array` computes besides its hero, as a tree; at least `limit` if it is larger.
+// The instructions that `array` computes besides its hero. A shared operand counts once for each
+// use, and counting stops at `limit`.
 int EpilogueSize(const FusionGraph& graph, const Instruction& array, int limit) {
   const Instruction* hero = graph.HeroOf(array);
   int size = 0;
@@ -52,7 +53,7 @@ int EpilogueSize(const FusionGraph& graph, const Instruction& array, int limit) 
   return size;
 }
 
-bool IsWorthSplitting(const FusionGraph& graph, const Instruction& array) {
+bool IsWorthPieces(const FusionGraph& graph, const Instruction& array) {
   const Instruction* hero = graph.HeroOf(array);
   // Pieces of a packed array could meet inside a byte.
   if (hero == nullptr || hero->op() != Op::kConcatenate || array.shape().storage_bits() < 8) {
@@ -77,7 +78,7 @@ std::vector<Traversal> Pieces(const Instruction& array, const Instruction& conca
   return pieces;
 }
 
-// The element of `box` number `point`, counting in the memory order of `shape`.
+// The index of the `point`-th element of `box`, counting in the memory order of `shape`.
 Index IndexInBox(Expr point, const Shape& box, const Shape& shape) {
   Index index(shape.rank());
   SpreadDigits(point, shape.layout().minor_to_major, box.dims(), index);
@@ -115,8 +116,8 @@ std::vector<Traversal> BestTraversals(const FusionGraph& graph, const Instructio
              .points = update.operand(1)->shape().element_count(),
              .guide = &update}};
   }
-  if (IsWorthSplitting(graph, array)) return Pieces(array, *graph.HeroOf(array));
-  // The epilogue of a product stays with its tiles.
+  if (IsWorthPieces(graph, array)) return Pieces(array, *graph.HeroOf(array));
+  // The ops after a dot or a convolution keep kWhole, which the matmul schedule needs.
   const Instruction* hero = graph.HeroOf(array);
   const bool follows_product =
       hero != nullptr && HasSteps(*hero) && graph.LoopDepth(*hero) == graph.LoopDepth(array);

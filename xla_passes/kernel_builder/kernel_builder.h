@@ -8,8 +8,8 @@
 namespace hlokit {
 
 // Sets the buffers, kernels and cost of `plan` from the inliner's decisions, and adds a remark for
-// each schedule. Every part starts plain; what is then left of the budgets buys better schedules.
-// So if the cost is over budget, the decisions are at fault.
+// each schedule. Every part but a sort or a scatter starts as a plain loop; what is then left of
+// the budgets buys better schedules. So if the cost is over budget, the decisions are at fault.
 void BuildKernels(const FusionGraph& graph, const InlineDecisions& decisions,
                   const PlanOptions& options, bool best_traversals, FusionPlan& plan);
 

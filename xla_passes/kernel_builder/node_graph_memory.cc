@@ -10,7 +10,7 @@
 namespace hlokit {
 namespace {
 
-// The widest access, and the widest that is unpacked by shifting.
+// The widest access to packed elements, which are unpacked by shifting.
 constexpr int kPackedVectorBits = 32;
 
 // The most lanes for which `offset` has the same place in its vector at every point.
@@ -37,7 +37,7 @@ Node NodeGraph::Access(NodeKind kind, int buffer, Expr offset, int lanes) {
 NodeId NodeGraph::Load(int buffer, const Shape& shape, Expr offset) {
   const int64_t size = shape.element_count();
   int lanes = AlignedLanes(offset, shape.storage_bits());
-  // Limiting keeps every vector that holds an element where it is only if the last one is whole.
+  // Clamping would shift a partial last vector, so the load is narrowed until there is none.
   while (size % lanes != 0 &&
          !(offset - LaneOf(offset, lanes)).range().IsWithin({0, size - lanes})) {
     lanes /= 2;

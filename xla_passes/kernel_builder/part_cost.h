@@ -9,8 +9,9 @@
 
 namespace hlokit {
 
-// `calls[ref]` is what one call node costs beyond itself: the pointers that it passes, the work of
-// one call, and the code of the function if calls are expanded.
+// The cost of running a body once, and of a part over all its threads. `calls[ref]` is what one
+// call node costs beyond itself: the pointers that it passes, the work of one call, and the code of
+// the function if calls are expanded.
 Cost CostOfOneRun(const Body& body, const std::vector<Cost>& calls);
 Cost CostOf(const Part& part, const std::vector<Cost>& calls);
 

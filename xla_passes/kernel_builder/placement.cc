@@ -108,7 +108,7 @@ class Placer {
     if (node.kind == NodeKind::kLoop) ForEachInput(body_.loops[node.ref], rename, rename);
   }
 
-  // All users of node `id` are placed, and so it is.
+  // Needs: node `id` and all its users are placed.
   void PlaceOperands(NodeId id) {
     const Node& node = body_.nodes[id];
     if (node.kind == NodeKind::kLoop) {

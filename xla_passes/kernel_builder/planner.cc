@@ -92,7 +92,7 @@ absl::StatusOr<FusionPlan> PlanFusion(const Instruction& fusion, const PlanOptio
   FusionPlan plan = {.name = fusion.name()};
   HLOKIT_ASSIGN_OR_RETURN(plan.flat, Flatten(fusion));
   WidenNarrowSums(*plan.flat);
-  RoundAsAlgorithmsAsk(*plan.flat);
+  ApplyDotAlgorithms(*plan.flat);
   NumberSortedElements(*plan.flat);
   std::vector<const Instruction*> stored = SplitLongReductions(*plan.flat, options.target);
   HLOKIT_RETURN_IF_ERROR(PlanKernels(fusion, stored, options, plan));

@@ -12,7 +12,7 @@ namespace {
 
 // The most threads that share a point, or a strip of adjacent points.
 constexpr int64_t kMaxGroup = 512;
-// A thread takes at least so many iterations where the row has them, and at most so many where
+// A thread takes at least kMinIterations where the row has them, and at most kMaxIterations where
 // more threads can be had.
 constexpr int64_t kMinIterations = 2;
 constexpr int64_t kMaxIterations = 16;

@@ -215,7 +215,7 @@ void WidenNarrowSums(Module& flat) {
   });
 }
 
-void RoundAsAlgorithmsAsk(Module& flat) {
+void ApplyDotAlgorithms(Module& flat) {
   RewriteEach(*flat.entry(), [](Instruction& product) -> Instruction* {
     const std::optional<DotAlgorithm> algorithm = DotAlgorithmOf(product).value();
     if (!algorithm) return nullptr;

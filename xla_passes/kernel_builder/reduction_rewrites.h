@@ -15,8 +15,8 @@ namespace hlokit {
 void WidenNarrowSums(Module& flat);
 
 // Spells out the roundings that the `algorithm` of each dot and convolution asks for.
-// Needs: all can be honoured.
-void RoundAsAlgorithmsAsk(Module& flat);
+// Needs: every algorithm is supported.
+void ApplyDotAlgorithms(Module& flat);
 
 // Splits each reduce that has too few results to occupy a GPU, and very many steps, in two:
 //

@@ -174,7 +174,7 @@ int FillCopies(const Body& fill) {
 std::optional<Part> TransposePart(const KernelContext& kernel,
                                   std::span<const Traversal> traversals, const Part& plain,
                                   Unrolling unrolling) {
-  // Tiles only make loads contiguous.
+  // Tiling helps only a body that loads.
   const bool loads =
       CountOf(plain.body, NodeKind::kLoad) + CountOf(plain.body, NodeKind::kCall) > 0;
   if (!loads || !plain.body.loops.empty()) return std::nullopt;

@@ -15,7 +15,7 @@ namespace hlokit {
 // first three variables, and takes the sum as a kStaged node.
 struct MatmulSchedule {
   static constexpr int kStepsPerTile = 16;
-  // The block needs at least so many threads.
+  // The block needs at least this many threads.
   static constexpr int kThreads = 256;
 
   int64_t batches = 1;

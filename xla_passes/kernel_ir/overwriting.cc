@@ -26,7 +26,7 @@ bool IsReplacedLater(const Body& body, size_t position, int to) {
 bool CanOverwrite(const KernelPlan& kernel, int from, int to) {
   const KernelArgument& source = kernel.arguments[from];
   const KernelArgument& target = kernel.arguments[to];
-  // Packed elements share their byte, and the threads of a reduction their point.
+  // It is unsafe if packed elements share a byte, or if threads share a point.
   const bool elements_match =
       source.type == target.type && std::min(source.storage_bits, target.storage_bits) >= 8;
   for (const Body* body : BodiesOf(kernel)) {

@@ -34,7 +34,7 @@ struct ReductionSchedule {
   int first_shuffles() const { return Log2(std::min(threads_per_point, slots())); }
   int shared_reads() const { return warps() == 1 ? 0 : std::max(warps() / slots(), 1); }
   int second_shuffles() const { return Log2(std::min(warps(), slots())); }
-  // How often all that applies the combiner, in each thread.
+  // How often each thread applies the combiner for that.
   int merges() const {
     return first_shuffles() + std::max(shared_reads() - 1, 0) + second_shuffles();
   }

@@ -30,7 +30,7 @@ struct ScatterSchedule {
   // How many consecutive updates a thread takes.
   int64_t run = 1;
   const Computation* combiner = nullptr;
-  // Argument numbers.
+  // Buffer numbers until AssembleKernel, and then argument numbers.
   std::vector<int> targets;
   HLOKIT_FIELDS(mode, updates, window, lanes, run, combiner, targets)
 

@@ -20,7 +20,8 @@ struct SortSchedule {
   int64_t rows = 1;
   int64_t length = 1;
   const Computation* comparator = nullptr;
-  // Argument numbers; -1 for an array that nothing needs.
+  // Buffer numbers until AssembleKernel, and then argument numbers; -1 for an array that nothing
+  // needs.
   std::vector<int> targets;
   Body offsets;
   HLOKIT_FIELDS(pass, rows, length, comparator, targets, offsets)

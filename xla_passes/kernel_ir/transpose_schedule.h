@@ -23,7 +23,7 @@ struct TransposeSchedule {
   int depth = 1;
   int tile_size = kWarpSize;
   int lanes = 1;
-  // How often the loop over a tile holds `fill`, so that as many loads are under way at once.
+  // The unroll factor of the loop that runs `fill`, so that as many loads are under way at once.
   int fill_copies = 1;
   Body fill;
   HLOKIT_FIELDS(batches, rows, columns, depth, tile_size, lanes, fill_copies, fill)

@@ -9,9 +9,6 @@
 namespace hlokit {
 namespace {
 
-// This bounds the arrays that one fusion reads, and so the size of the memory model.
-constexpr int kMaxFusionSize = 128;
-
 // Besides these, a fusion is named by the index of its root.
 constexpr int kNoFusion = -1;
 constexpr int kSeveralFusions = -2;
@@ -54,7 +51,6 @@ bool IsCheapToRepeat(const Instruction& instruction) {
 std::vector<bool> LikelyFused(const Computation& computation) {
   std::vector<bool> is_fused(computation.size());
   std::vector<Users> users(computation.size());
-  std::vector<int> fusion_size(computation.size());
   users[computation.root()->index()].need_it_stored = true;
   for (const Instruction* instruction : std::views::reverse(computation.instructions())) {
     const int i = instruction->index();
@@ -63,8 +59,7 @@ std::vector<bool> LikelyFused(const Computation& computation) {
     if (IsView(*instruction)) {
       is_fused[i] = true;
     } else if (!wishes.need_it_stored && FusesIntoUsers(*instruction)) {
-      is_fused[i] = wishes.fusion >= 0 ? ++fusion_size[wishes.fusion] <= kMaxFusionSize
-                                       : IsCheapToRepeat(*instruction);
+      is_fused[i] = wishes.fusion >= 0 || IsCheapToRepeat(*instruction);
     }
     if (!is_fused[i]) wishes = {.fusion = i, .need_it_stored = !FusesOperands(*instruction)};
     for (const Instruction* operand : instruction->operands()) {

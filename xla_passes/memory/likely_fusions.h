@@ -11,9 +11,8 @@ namespace hlokit {
 // users, so that its value is never stored. The rules are deliberately few, and are independent of
 // hlokit's own `fuse`:
 //
-//   - a contraction, a call, a loop or a tuple needs its operands in memory, though it looks
-//   through
-//     reshapes and transposes;
+//   - a contraction, a call, a loop or a tuple needs its operands in memory;
+//   - a reshape or a transpose is a view, which any user looks through;
 //   - any other elementwise op or move is fused if all its users lie in one fusion;
 //   - it is repeated in several fusions if its operands are no larger than its result.
 //

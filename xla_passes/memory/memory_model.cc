@@ -15,6 +15,9 @@ using ArrayList = MemoryModel::ArrayList;
 // Larger arrays count as this large, so that no sum overflows.
 constexpr int64_t kMostBytes = int64_t{1} << 38;
 
+// A value that depends on more arrays than this is stored, which keeps the model linear in size.
+constexpr size_t kMaxFusedArrays = 128;
+
 // The operands of an update of an array that hold its old value.
 std::span<Instruction* const> UpdatedOperands(const Instruction& instruction) {
   switch (instruction.op()) {
@@ -92,7 +95,8 @@ MemoryModel::MemoryModel(const Computation& computation,
     }
     if (will_be_fused(*instruction)) {
       leaves[i] = Distinct(LeavesOf(instruction->operands(), leaves));
-      continue;
+      if (leaves[i].size() <= kMaxFusedArrays) continue;
+      leaves[i].clear();
     }
     if (role == Role::kForward || role == Role::kReinterpret) {
       leaves[i] = LeavesOf(instruction->operands(), leaves);

@@ -23,7 +23,7 @@ Dependencies DependenciesOf(const Computation& computation);
 // Computes each value when the root first needs it, and of two operands first the one with the
 // longer chain behind it, so that the other does not wait in memory. Cost: O(n log n).
 Order DepthFirstOrder(const Computation& computation, const Dependencies& dependencies);
-// The same, with each instruction adding `length_of` it to a chain.
+// The same, with each instruction adding length_of(instruction) to a chain.
 Order DepthFirstOrder(const Computation& computation, const Dependencies& dependencies,
                       absl::FunctionRef<int(const Instruction&)> length_of);
 

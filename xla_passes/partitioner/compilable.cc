@@ -82,7 +82,7 @@ std::string Obstacle(const Instruction& instruction, bool in_combiner) {
 
 absl::Status CheckCompilable(const Instruction& fusion) {
   std::vector<std::string> problems;
-  // Each with whether it is applied to scalars.
+  // Pairs of a computation, and whether it is applied to scalars.
   std::deque<std::pair<const Computation*, bool>> pending;
   absl::flat_hash_set<std::pair<const Computation*, bool>> seen;
   const auto visit = [&](const Instruction& instruction, bool in_combiner) {

@@ -35,7 +35,7 @@ Shape InOneOrder(const Shape& results) {
   return Shape::Tuple(std::move(shapes));
 }
 
-// A bitcast between types, as a bitcast-convert between two that keep the type.
+// Rewrites a bitcast that changes the type as a bitcast, a bitcast-convert and a bitcast.
 Instruction* AddReinterpretation(Computation& target, Instruction* operand, const Shape& to) {
   const ElementType from = operand->shape().type();
   const int64_t words = std::min(to.element_count(), operand->shape().element_count());

@@ -14,7 +14,7 @@
 namespace hlokit {
 
 // A variadic op produces several arrays, each of them a get-tuple-element. Any other instruction
-// is its own only array. Decisions are about producers; buffers hold arrays.
+// produces one array, itself. Decisions are about producers; buffers hold arrays.
 const Instruction& ProducerOf(const Instruction& array);
 
 // Scatters and sorts cannot be computed an element at a time.
@@ -47,8 +47,7 @@ class FusionGraph {
   int TreeSize(const Instruction& instruction) const { return facts(instruction).tree_size; }
   static constexpr int kLargeTree = 1 << 20;
 
-  // How many parameters it depends on: exact in a fusion of up to 64, and otherwise at least so
-  // many.
+  // How many parameters it depends on: exact in a fusion of up to 64, and otherwise a lower bound.
   int ParameterCount(const Instruction& instruction) const {
     return std::popcount(facts(instruction).parameters);
   }

@@ -17,8 +17,9 @@ using Reason = Subgraph::Reason;
 constexpr int kMaxDepth = 32;
 constexpr size_t kMaxTerms = 32;
 
-// Reads per element that count as repeating. The few extra under a thin padding do not: they would
-// invite a cut between a slice and its pad, next to the one at the slice's operand.
+// Above this many reads per element, an operand starts a subgraph. The margin keeps a thin padding
+// from doing so, which would invite a cut between a slice and its pad, next to the one at the
+// slice's operand.
 constexpr double kRepeats = 1.25;
 
 // How the users seen so far read an instruction.
@@ -49,7 +50,7 @@ class Partitioner {
     } else if (IsLeaf(producer)) {
       return;
     } else if (use.subgraph < 0) {
-      // No element of it is read through the maps seen here, but others may prove less.
+      // No read of it survived simplification here, but the inliner's indices may still read it.
       use.starts_subgraph = Reason::kSeveralUsers;
     }
     if (use.starts_subgraph) use = Start(producer, *use.starts_subgraph);

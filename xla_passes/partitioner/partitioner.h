@@ -10,9 +10,9 @@
 
 namespace hlokit {
 
-// Instructions that one element of the root needs at one index each. A copy of a subgraph
-// therefore costs about what the subgraph does unfused, and all duplication happens between
-// subgraphs: their roots are the only places worth a decision.
+// Instructions that are each evaluated at a single index for one element of the root. A copy of a
+// subgraph therefore costs about what the subgraph does unfused, and all duplication happens
+// between subgraphs: their roots are the only places worth a decision.
 //
 //   x = tanh(p)          x is read through two maps, so it starts a subgraph: {x}
 //   a = slice(x) [0:7]
@@ -39,7 +39,7 @@ std::string_view ReasonName(Subgraph::Reason reason);
 struct Partition {
   // Users first.
   std::vector<Subgraph> subgraphs;
-  // By instruction index; -1 for leaves that are not results, and for what nothing reads.
+  // By instruction index; -1 for leaves that are not results, get-tuple-elements and a root tuple.
   std::vector<int> subgraph_of;
 };
 

@@ -64,7 +64,7 @@ class BarrierWriter {
     // For a view or tuple: how many barriers there were when `current` was last checked.
     int checked_at = 0;
     // The region of the last barrier that the value went through.
-    int passed = -1;
+    int last_barrier_region = -1;
   };
 
   void Note(const Duplicate& duplicate, const MergeDecision& decision) {
@@ -149,7 +149,7 @@ class BarrierWriter {
       return nodes_[inputs.front()].current == nodes_[inputs.front()].original;
     const auto is_bare_shared_value = [&](int input) {
       const bool is_behind_barrier =
-          nodes_[input].passed == nodes_[i].kept->region || ComesFromBarrier(input);
+          nodes_[input].last_barrier_region == nodes_[i].kept->region || ComesFromBarrier(input);
       return found_.values[input].is_shared && nodes_[input].kept == nullptr && !is_behind_barrier;
     };
     return IsContraction(*nodes_[i].original) && std::ranges::any_of(inputs, is_bare_shared_value);
@@ -204,7 +204,7 @@ class BarrierWriter {
     barrier->set_location(nodes_[i].original->location());
     for (int element = 0; element < std::ssize(values); ++element) {
       nodes_[values[element]].current = AddTupleElement(barrier, element);
-      nodes_[values[element]].passed = nodes_[i].kept->region;
+      nodes_[values[element]].last_barrier_region = nodes_[i].kept->region;
     }
     for (Instruction* added : computation_.instructions().subspan(first_new))
       order_.push_back(added);

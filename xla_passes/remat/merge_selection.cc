@@ -29,7 +29,7 @@ class MergeSelector {
         policy_(policy),
         live_bytes_(TrackLiveBytes(found)),
         decisions_(found.duplicates.size()),
-        size_of_region_(found.duplicates.size()),
+        weight_of_region_(found.duplicates.size()),
         previous_(computation.size(), kNoInstruction),
         previous_in_mark_class_(computation.size(), kNoInstruction),
         anchor_(computation.size(), kNoInstruction) {
@@ -46,17 +46,17 @@ class MergeSelector {
       if (!DecideOutright(d)) open.push_back(d);
     }
     for (const int d : open) {
-      size_of_region_[found_.duplicates[d].region] +=
+      weight_of_region_[found_.duplicates[d].region] +=
           IsContraction(At(IndexOf(d))) ? kLargeRegion : 1;
     }
     const std::vector<int> in_order = open;
-    if (!policy_.slack) KeepLargeRegionsWhole(open);
+    if (!policy_.allowed_rise) KeepLargeRegionsWhole(open);
     std::vector<int> nearest = open;
     std::ranges::stable_sort(nearest, {}, [this](int d) { return DistanceOf(d); });
     for (const int d : nearest)
       TryMerge(d, TargetOf(d), MergeReason::kPeakHolds, live_bytes_.peak());
-    const int64_t limit =
-        AddBytes(live_bytes_.peak() + live_bytes_.peak() / kTolerance, policy_.slack.value_or(0));
+    const int64_t limit = AddBytes(live_bytes_.peak() + live_bytes_.peak() / kToleranceDivisor,
+                                   policy_.allowed_rise.value_or(0));
     SortByWorth(open, flops);
     for (const int d : open) TryMerge(d, TargetOf(d), MergeReason::kPeakHolds, limit);
     MergeFragments(in_order);
@@ -75,7 +75,7 @@ class MergeSelector {
 
   const Instruction& At(int i) const { return *computation_.instructions()[i]; }
   bool IsInLargeRegion(int d) const {
-    return size_of_region_[found_.duplicates[d].region] >= kLargeRegion;
+    return weight_of_region_[found_.duplicates[d].region] >= kLargeRegion;
   }
 
   int DistanceOf(int d) const {
@@ -92,7 +92,7 @@ class MergeSelector {
   }
 
   int TargetOf(int d) {
-    return LatestComputed(policy_.slack ? previous_ : previous_in_mark_class_, IndexOf(d));
+    return LatestComputed(policy_.allowed_rise ? previous_ : previous_in_mark_class_, IndexOf(d));
   }
 
   void TryMerge(int d, int target, MergeReason reason, int64_t limit) {
@@ -124,8 +124,9 @@ class MergeSelector {
       if (any != kNoInstruction) return merge(any, MergeReason::kShared);
     }
     if (earlier == kNoInstruction) {
-      decisions_[d].reason = policy_.slack ? MergeReason::kSavesMemory : MergeReason::kMarked;
-      return !policy_.slack;
+      decisions_[d].reason =
+          policy_.allowed_rise ? MergeReason::kSavesMemory : MergeReason::kMarked;
+      return !policy_.allowed_rise;
     }
     if (anchor_[i] == kNoInstruction || anchor_[i] == anchor_[earlier] || IsResult(i)) {
       return merge(earlier, MergeReason::kNotRecomputation);
@@ -141,7 +142,7 @@ class MergeSelector {
   void KeepLargeRegionsWhole(std::vector<int>& open) {
     const MemoryModel& model = found_.model;
     const auto is_tiny = [this](int d) {
-      return BytesOf(found_, IndexOf(d)) <= live_bytes_.peak() / kTolerance;
+      return BytesOf(found_, IndexOf(d)) <= live_bytes_.peak() / kToleranceDivisor;
     };
     std::vector<int64_t> bytes_of_region(decisions_.size());
     std::vector<bool> is_exact(decisions_.size(), true);
@@ -225,7 +226,7 @@ class MergeSelector {
   const MergePolicy& policy_;
   LiveBytesTracker live_bytes_;
   std::vector<MergeDecision> decisions_;
-  std::vector<int> size_of_region_;
+  std::vector<int> weight_of_region_;
   // By index.
   std::vector<int> previous_;
   std::vector<int> previous_in_mark_class_;

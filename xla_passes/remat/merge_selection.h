@@ -13,9 +13,9 @@
 namespace hlokit {
 
 // The peak may rise by one part in this many, which lets scales and row statistics merge.
-inline constexpr int64_t kTolerance = 128;
+inline constexpr int64_t kToleranceDivisor = 128;
 
-// The default policy merges every duplicate that is not marked.
+// A default-constructed policy merges every duplicate that is not marked.
 struct MergePolicy {
   // Whether shared values (values.h) merge even if they are marked.
   bool shares_across_marks = false;
@@ -25,7 +25,7 @@ struct MergePolicy {
   // it.
   bool keeps_large_regions = false;
   // If set, marks are ignored, and the peak may rise by this many bytes.
-  std::optional<int64_t> slack;
+  std::optional<int64_t> allowed_rise;
 };
 
 enum class MergeReason : uint8_t {

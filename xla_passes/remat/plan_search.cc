@@ -13,20 +13,21 @@
 namespace hlokit {
 namespace {
 
-constexpr int64_t kEndlessSlack = int64_t{1} << 60;
-// Each step halves the range of slack, and needs an estimate only if it changes the plan.
+constexpr int64_t kEndlessRise = int64_t{1} << 60;
+// Each step halves the range of the allowed rise, and needs an estimate only if it changes the
+// plan.
 constexpr int kMaxBisections = 12;
 
 // An estimate is not exact, so a rise that is too small for it to tell does not count.
 bool IsAboutAsGood(const MemoryProfile& profile, const MemoryProfile& other) {
   if (profile.is_planned) return NeedsNoMore(profile, other);
-  return profile.peak_bytes <= AddBytes(other.peak_bytes, other.peak_bytes / kTolerance);
+  return profile.peak_bytes <= AddBytes(other.peak_bytes, other.peak_bytes / kToleranceDivisor);
 }
 
 class PlanSearch {
  public:
-  PlanSearch(const CseGuard& guard, const Module& module, const RematOptions& options)
-      : guard_(guard), module_(module), options_(options) {}
+  PlanSearch(const MergePlanner& planner, const Module& module, const RematOptions& options)
+      : planner_(planner), module_(module), options_(options) {}
 
   absl::StatusOr<ChosenPlan> Run() {
     HLOKIT_ASSIGN_OR_RETURN(MergePlan plan, options_.memory_limit ? WithinLimit() : Unlimited());
@@ -49,7 +50,7 @@ class PlanSearch {
     auto found = profiles_.find(plan.kept);
     if (found == profiles_.end()) {
       std::unique_ptr<Module> trial = module_.Clone();
-      guard_.Apply(plan, *trial);
+      planner_.Apply(plan, *trial);
       HLOKIT_ASSIGN_OR_RETURN(MemoryProfile profile, options_.measure(std::move(trial)));
       found = profiles_.emplace(plan.kept, std::move(profile)).first;
     }
@@ -57,7 +58,7 @@ class PlanSearch {
   }
 
   absl::StatusOr<const MemoryProfile*> PlainProfile() {
-    if (const MergePlan marks = guard_.Decide({}); std::ranges::count(marks.kept, true) == 0) {
+    if (const MergePlan marks = planner_.Decide({}); std::ranges::count(marks.kept, true) == 0) {
       return ProfileOf(marks);
     }
     if (!plain_) {
@@ -81,21 +82,21 @@ class PlanSearch {
   // This compares merging within large regions with keeping them whole.
   absl::StatusOr<MergePlan> KeepingUnmarked() {
     MergePolicy policy = {.shares_across_marks = true, .keeps_unmarked = true};
-    MergePlan eager = guard_.Decide(policy);
+    MergePlan eager = planner_.Decide(policy);
     if (std::ranges::count(eager.kept, true) == 0) return eager;
     policy.keeps_large_regions = true;
-    MergePlan cautious = guard_.Decide(policy);
+    MergePlan cautious = planner_.Decide(policy);
     if (cautious.kept == eager.kept) return eager;
     HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile* merging, ProfileOf(eager));
     HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile* keeping, ProfileOf(cautious));
     const bool peak_holds =
-        merging->peak_bytes - keeping->peak_bytes <= keeping->peak_bytes / kTolerance;
+        merging->peak_bytes - keeping->peak_bytes <= keeping->peak_bytes / kToleranceDivisor;
     return peak_holds ? std::move(eager) : std::move(cautious);
   }
 
   absl::StatusOr<MergePlan> Unlimited() {
-    MergePlan marks = guard_.Decide({});
-    MergePlan sharing = guard_.Decide({.shares_across_marks = true});
+    MergePlan marks = planner_.Decide({});
+    MergePlan sharing = planner_.Decide({.shares_across_marks = true});
     HLOKIT_ASSIGN_OR_RETURN(MergePlan saving, KeepingUnmarked());
     if (saving.kept != sharing.kept) {
       HLOKIT_ASSIGN_OR_RETURN(const MemoryProfile* with, ProfileOf(saving));
@@ -109,8 +110,9 @@ class PlanSearch {
     return is_harmless ? std::move(sharing) : std::move(marks);
   }
 
-  MergePlan WithSlack(int64_t slack) const {
-    return guard_.Decide({.shares_across_marks = true, .keeps_unmarked = true, .slack = slack});
+  MergePlan WithRise(int64_t allowed_rise) const {
+    return planner_.Decide(
+        {.shares_across_marks = true, .keeps_unmarked = true, .allowed_rise = allowed_rise});
   }
 
   absl::StatusOr<bool> Fits(const MergePlan& plan) {
@@ -119,10 +121,10 @@ class PlanSearch {
   }
 
   absl::StatusOr<MergePlan> WithinLimit() {
-    MergePlan all = WithSlack(kEndlessSlack);
+    MergePlan all = WithRise(kEndlessRise);
     HLOKIT_ASSIGN_OR_RETURN(const bool all_fits, Fits(all));
     if (all_fits) return all;
-    MergePlan best = WithSlack(0);
+    MergePlan best = WithRise(0);
     HLOKIT_ASSIGN_OR_RETURN(const bool least_fits, Fits(best));
     if (!least_fits) return LastResort();
 
@@ -132,17 +134,17 @@ class PlanSearch {
       fails = std::max(fails, all.decisions[i].peak_bytes - best.decisions[i].peak_bytes);
     }
     for (int step = 0; step < kMaxBisections && fails - fits > 1; ++step) {
-      const int64_t slack = fits + (fails - fits) / 2;
-      MergePlan plan = WithSlack(slack);
+      const int64_t allowed_rise = fits + (fails - fits) / 2;
+      MergePlan plan = WithRise(allowed_rise);
       HLOKIT_ASSIGN_OR_RETURN(const bool has_room, Fits(plan));
-      (has_room ? fits : fails) = slack;
+      (has_room ? fits : fails) = allowed_rise;
       if (has_room) best = std::move(plan);
     }
     return best;
   }
 
   // The memory model is not exact, so the plan that is chosen without a limit may need less than
-  // the plan without slack.
+  // the plan that allows no rise.
   absl::StatusOr<MergePlan> LastResort() {
     HLOKIT_ASSIGN_OR_RETURN(MergePlan plan, Unlimited());
     HLOKIT_ASSIGN_OR_RETURN(const bool has_room, Fits(plan));
@@ -155,7 +157,7 @@ class PlanSearch {
                      std::ranges::count(kept, true), " values recomputed"));
   }
 
-  const CseGuard& guard_;
+  const MergePlanner& planner_;
   const Module& module_;
   const RematOptions& options_;
   // By MergePlan::kept.
@@ -165,9 +167,9 @@ class PlanSearch {
 
 }  // namespace
 
-absl::StatusOr<ChosenPlan> SearchForPlan(const CseGuard& guard, const Module& module,
+absl::StatusOr<ChosenPlan> SearchForPlan(const MergePlanner& planner, const Module& module,
                                          const RematOptions& options) {
-  return PlanSearch(guard, module, options).Run();
+  return PlanSearch(planner, module, options).Run();
 }
 
 absl::StatusOr<MemoryProfile> MeasurePlainCse(const Module& module, const RematOptions& options) {

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
-#include "xla_passes/remat/guard.h"
-#include "xla_passes/remat/remat_cse.h"
+#include "xla_passes/remat/cse_guard.h"
+#include "xla_passes/remat/merge_plan.h"
 
 namespace hlokit {
 
@@ -17,8 +17,8 @@ struct ChosenPlan {
 
 // Chooses among the policies by estimating the memory of the module that each one gives. Without a
 // limit, it keeps unmarked recomputation only if that needs less memory, and estimates nothing if
-// all policies agree. With a limit, it bisects for the largest slack whose module fits.
-absl::StatusOr<ChosenPlan> SearchForPlan(const CseGuard& guard, const Module& module,
+// all policies agree. With a limit, it bisects for the largest allowed rise that fits.
+absl::StatusOr<ChosenPlan> SearchForPlan(const MergePlanner& planner, const Module& module,
                                          const RematOptions& options);
 
 absl::StatusOr<MemoryProfile> MeasurePlainCse(const Module& module, const RematOptions& options);

@@ -14,7 +14,7 @@
 #include "tests/xla_passes/remat/random_step.h"
 #include "tests/xla_passes/simplify/pass_check.h"
 #include "xla_passes/memory/live_bytes_tracker.h"
-#include "xla_passes/remat/guard.h"
+#include "xla_passes/remat/merge_plan.h"
 
 namespace hlokit {
 namespace {
@@ -52,7 +52,7 @@ TEST_CASE("the tracker's peak is exact through merges and refusals") {
   int refusals = 0;
   for (uint64_t seed = 0; seed < 40; ++seed) {
     const auto module = ParseOrFail(RandomStep(seed, {}));
-    const CseGuard guard(*module);
+    const MergePlanner guard(*module);
     if (guard.sites().empty()) continue;
     const Recomputation& found = guard.sites().front().recomputation;
     LiveBytesTracker tracker = TrackLiveBytes(found);
@@ -123,7 +123,7 @@ TEST_CASE("any limit that the guard meets unasked is met when asked") {
 
 TEST_CASE("the analysis is near-linear on a deep stack, and on one long recomputed chain") {
   const auto analyse = [](Module& module) {
-    const CseGuard guard(module);
+    const MergePlanner guard(module);
     guard.Apply(guard.Decide({.shares_across_marks = true, .keeps_unmarked = true}), module);
   };
   const auto stack = [](int size) { return RandomStep(1, {.blocks = size}); };

@@ -1,5 +1,3 @@
-#include "xla_passes/remat/remat_cse.h"
-
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -12,6 +10,7 @@
 #include "tests/support/inputs.h"
 #include "tests/xla_passes/remat/guard_check.h"
 #include "tests/xla_passes/simplify/pass_check.h"
+#include "xla_passes/remat/cse_guard.h"
 
 namespace hlokit {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef HLOKIT_XLA_PASSES_REMAT_GUARD_H_
-#define HLOKIT_XLA_PASSES_REMAT_GUARD_H_
+#ifndef HLOKIT_XLA_PASSES_REMAT_MERGE_PLAN_H_
+#define HLOKIT_XLA_PASSES_REMAT_MERGE_PLAN_H_
 
 #include <cstdint>
 #include <vector>
@@ -22,13 +22,13 @@ struct MergePlan {
 };
 
 // Finds the duplicates of a module once. It then makes a plan for any policy, and applies it.
-class CseGuard {
+class MergePlanner {
  public:
   // Needs: `module` stays as it is for as long as anything but Apply is called.
-  explicit CseGuard(const Module& module);
+  explicit MergePlanner(const Module& module);
 
-  // Unless the policy has slack, a computation keeps unmarked recomputation only if that saves a
-  // tenth of the highest peak: a barrier costs fusion, and the model is not more exact than that.
+  // Unless the policy allows a rise, a computation keeps unmarked recomputation only if that saves
+  // a tenth of the highest peak: a barrier costs fusion, and the model is not more exact than that.
   MergePlan Decide(const MergePolicy& policy) const;
 
   // Applies the plan to the module or to a clone of it. It also merges everything else that plain
@@ -53,4 +53,4 @@ class CseGuard {
 
 }  // namespace hlokit
 
-#endif  // HLOKIT_XLA_PASSES_REMAT_GUARD_H_
+#endif  // HLOKIT_XLA_PASSES_REMAT_MERGE_PLAN_H_

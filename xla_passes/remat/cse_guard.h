@@ -1,5 +1,5 @@
-#ifndef HLOKIT_XLA_PASSES_REMAT_REMAT_CSE_H_
-#define HLOKIT_XLA_PASSES_REMAT_REMAT_CSE_H_
+#ifndef HLOKIT_XLA_PASSES_REMAT_CSE_GUARD_H_
+#define HLOKIT_XLA_PASSES_REMAT_CSE_GUARD_H_
 
 #include <cstdint>
 #include <memory>
@@ -23,13 +23,16 @@ struct RematOptions {
 // saves memory, which it puts behind barriers. docs/remat.md describes it. Its steps are:
 //
 //   values.h           numbers the values, through barriers too
+//   marks.h            finds the recomputation that the user has marked
 //   recomputation.h    finds the duplicates, an order for them, and their anchors (anchors.h)
 //   merge_selection.h  decides about each duplicate, by a model of unfused memory
+//   merge_plan.h       gathers those decisions for the whole module
 //   plan_search.h      chooses among several such plans, by `options.measure`
 //   barriers.h         rewrites the computation
 //
 // Needs:      calls are inlined, or recomputation in them goes unseen.
-// Guarantees: same results; running it again changes nothing. Without a limit, the measured peak is
+// Guarantees: same results; running it again changes nothing. Without a limit, the peak by
+// `measure` is
 //             at most that of plain CSE, or else that of keeping only what is marked. A peak that
 //             is only estimated may be 1/128 above those.
 // Errors:     ResourceExhausted, with the least memory found, if nothing fits the limit.
@@ -48,9 +51,9 @@ struct EndangeredRecomputation {
   int64_t merged_peak_bytes = 0;
 };
 
-// Needs: calls are inlined, and elements of tuples forwarded. Cost: O(n log n); it plans nothing.
+// Needs: calls are inlined, and elements of tuples forwarded. It compiles nothing.
 std::vector<EndangeredRecomputation> FindEndangeredRecomputation(const Module& module);
 
 }  // namespace hlokit
 
-#endif  // HLOKIT_XLA_PASSES_REMAT_REMAT_CSE_H_
+#endif  // HLOKIT_XLA_PASSES_REMAT_CSE_GUARD_H_

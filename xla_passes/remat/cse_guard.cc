@@ -1,4 +1,4 @@
-#include "xla_passes/remat/remat_cse.h"
+#include "xla_passes/remat/cse_guard.h"
 
 #include <algorithm>
 #include <map>
@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "support/status_macros.h"
 #include "xla_passes/common/sweep.h"
-#include "xla_passes/remat/guard.h"
+#include "xla_passes/remat/merge_plan.h"
 #include "xla_passes/remat/plan_search.h"
 
 namespace hlokit {
@@ -65,15 +65,15 @@ absl::StatusOr<bool> MergeKeepingRecomputation(Module& module, const RematOption
   std::vector<Remark> own;
   bool is_settled = false;
   for (int round = 0; !is_settled && round < kMaxRounds; ++round) {
-    const CseGuard guard(module);
-    HLOKIT_ASSIGN_OR_RETURN(const ChosenPlan chosen, SearchForPlan(guard, module, options));
+    const MergePlanner planner(module);
+    HLOKIT_ASSIGN_OR_RETURN(const ChosenPlan chosen, SearchForPlan(planner, module, options));
     if (round == 0) {
-      own = guard.Explain(chosen.plan);
+      own = planner.Explain(chosen.plan);
       if (chosen.remark) own.push_back(*chosen.remark);
     } else {
-      AddLaterRound(guard.Explain(chosen.plan), own);
+      AddLaterRound(planner.Explain(chosen.plan), own);
     }
-    const bool rewritten = guard.Apply(chosen.plan, module);
+    const bool rewritten = planner.Apply(chosen.plan, module);
     changed |= rewritten;
     is_settled = !rewritten || std::ranges::count(chosen.plan.kept, true) == 0;
   }
@@ -87,11 +87,11 @@ absl::StatusOr<bool> MergeKeepingRecomputation(Module& module, const RematOption
 }
 
 std::vector<EndangeredRecomputation> FindEndangeredRecomputation(const Module& module) {
-  const CseGuard guard(module);
-  const MergePlan guarded = guard.Decide({.shares_across_marks = true, .keeps_unmarked = true});
+  const MergePlanner planner(module);
+  const MergePlan guarded = planner.Decide({.shares_across_marks = true, .keeps_unmarked = true});
   std::vector<EndangeredRecomputation> findings;
-  for (size_t i = 0; i < guard.sites().size(); ++i) {
-    const CseGuard::Site& site = guard.sites()[i];
+  for (size_t i = 0; i < planner.sites().size(); ++i) {
+    const MergePlanner::Site& site = planner.sites()[i];
     const MergeDecisions& kept = guarded.decisions[i];
     const MergeDecisions merged = SelectAsPlainCse(site.recomputation);
     EndangeredRecomputation finding{site.computation, {}, kept.peak_bytes, merged.peak_bytes};

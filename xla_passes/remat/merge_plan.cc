@@ -1,4 +1,4 @@
-#include "xla_passes/remat/guard.h"
+#include "xla_passes/remat/merge_plan.h"
 
 #include <algorithm>
 #include <string>
@@ -25,7 +25,7 @@ std::string_view Describe(MergeReason reason) {
     case MergeReason::kSavesMemory:
       return "storing it would cost memory at or near the peak";
     case MergeReason::kNotRecomputation:
-      return "nothing waits between the two";
+      return "it is needed no later than its first copy";
     case MergeReason::kShared:
       return "several contractions share it";
     case MergeReason::kSavesTooLittle:
@@ -54,7 +54,7 @@ bool IsPlainCse(const Recomputation& found, const MergeDecisions& decisions) {
 
 }  // namespace
 
-CseGuard::CseGuard(const Module& module) : flops_(module) {
+MergePlanner::MergePlanner(const Module& module) : flops_(module) {
   SideEffects effects(module);
   const Equivalence equivalence(module);
   const std::vector<Computation*> sequenced = SequencedComputations(module);
@@ -69,7 +69,7 @@ CseGuard::CseGuard(const Module& module) : flops_(module) {
   }
 }
 
-MergePlan CseGuard::Decide(const MergePolicy& policy) const {
+MergePlan MergePlanner::Decide(const MergePolicy& policy) const {
   MergePlan plan;
   int64_t highest_peak = 0;
   for (const Site& site : sites_) {
@@ -78,7 +78,7 @@ MergePlan CseGuard::Decide(const MergePolicy& policy) const {
   }
   for (size_t i = 0; i < sites_.size(); ++i) {
     MergeDecisions& decisions = plan.decisions[i];
-    if (!policy.slack &&
+    if (!policy.allowed_rise &&
         std::ranges::count(decisions.each, MergeReason::kSavesMemory, &MergeDecision::reason) > 0) {
       MergeDecisions merged = SelectMerges(*sites_[i].computation, sites_[i].recomputation, flops_,
                                            {.shares_across_marks = policy.shares_across_marks});
@@ -90,7 +90,7 @@ MergePlan CseGuard::Decide(const MergePolicy& policy) const {
   return plan;
 }
 
-bool CseGuard::Apply(const MergePlan& plan, Module& module) const {
+bool MergePlanner::Apply(const MergePlan& plan, Module& module) const {
   bool changed = false;
   for (size_t i = 0; i < sites_.size(); ++i) {
     const Recomputation& found = sites_[i].recomputation;
@@ -106,7 +106,7 @@ bool CseGuard::Apply(const MergePlan& plan, Module& module) const {
   return EliminateCommonSubexpressions(module) || changed;
 }
 
-std::vector<Remark> CseGuard::Explain(const MergePlan& plan) const {
+std::vector<Remark> MergePlanner::Explain(const MergePlan& plan) const {
   std::vector<Remark> remarks;
   for (size_t i = 0; i < sites_.size(); ++i) {
     const Recomputation& found = sites_[i].recomputation;
