@@ -3,7 +3,6 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "emitters/backend/assembler.h"
 #include "emitters/backend/nvptx.h"
 #include "emitters/ir/builder.h"
@@ -14,8 +13,7 @@ namespace hlokit {
 
 absl::Status CheckArch(GpuArch arch) {
   if (PtxVersionFor(arch.sm) != 0) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("cannot compile for sm_", arch.sm, "; the targets are ", TargetList()));
+  return Invalid("cannot compile for sm_", arch.sm, "; the targets are ", TargetList());
 }
 
 GpuArch TargetFor(GpuArch gpu) {

@@ -26,13 +26,9 @@ constexpr int64_t kMaxUnpackedBytes = int64_t{256} << 20;
 
 constexpr int64_t kMaxInstructions = 1 << 21;
 
-absl::Status FileError(std::string_view file, std::string_view cause) {
-  return absl::InvalidArgumentError(absl::StrCat(file, ":1:1: ", cause));
-}
-
 absl::Status TooManyInstructions(std::string_view file) {
-  return FileError(file, absl::StrCat("the module has more than ", kMaxInstructions,
-                                      " instructions, the limit"));
+  return InvalidFile(file, absl::StrCat("the module has more than ", kMaxInstructions,
+                                        " instructions, the limit"));
 }
 
 // Whether `text` starts as Protobuf's text format does: `name: "m"` or `hlo_module {`.
@@ -110,8 +106,7 @@ absl::StatusOr<InputFormat> InputFormatNamed(std::string_view name) {
   if (name == "hlo" || name == "txt") return InputFormat::kText;
   if (name == "pb") return InputFormat::kBinaryProto;
   if (name == "pbtxt") return InputFormat::kTextProto;
-  return absl::InvalidArgumentError(
-      absl::StrCat("unknown input format '", name, "': expected auto, hlo, txt, pb or pbtxt"));
+  return Invalid("unknown input format '", name, "': expected auto, hlo, txt, pb or pbtxt");
 }
 
 absl::StatusOr<LoadedModule> LoadModule(const std::string& path, InputFormat format) {
@@ -124,7 +119,7 @@ absl::StatusOr<LoadedModule> LoadModuleFromBytes(std::string_view bytes, const s
   std::string storage;
   if (IsGzip(bytes)) {
     absl::StatusOr<std::string> unpacked = Gunzip(bytes, kMaxUnpackedBytes);
-    if (!unpacked.ok()) return FileError(file, unpacked.status().message());
+    if (!unpacked.ok()) return InvalidFile(file, unpacked.status().message());
     bytes = storage = *std::move(unpacked);
   }
   if (std::optional<std::string> text = ToPlainUtf8(bytes)) bytes = storage = *std::move(text);

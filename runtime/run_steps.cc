@@ -5,7 +5,6 @@
 #include <cstring>
 #include <variant>
 
-#include "absl/strings/str_cat.h"
 #include "support/status_macros.h"
 
 namespace hlokit {
@@ -46,8 +45,7 @@ class StepWalker {
       HLOKIT_ASSIGN_OR_RETURN(const uint32_t predicate, ReadScalar(loop.predicate));
       if (predicate == 0) return absl::OkStatus();
       if (const auto objection = loop_limit_.Objection(iteration, stopwatch)) {
-        return absl::ResourceExhaustedError(
-            absl::StrCat("a while loop of '", executable_.name, "' ", *objection));
+        return Exhausted("a while loop of '", executable_.name, "' ", *objection);
       }
       HLOKIT_RETURN_IF_ERROR(Walk(loop.body));
     }
@@ -93,17 +91,15 @@ absl::StatusOr<std::vector<Literal>> ReadResults(const Executable& executable, S
 absl::Status WriteArguments(const Executable& executable, std::span<const Literal> arguments,
                             Stream& stream) {
   if (arguments.size() != executable.parameters.size()) {
-    return absl::InvalidArgumentError(absl::StrCat("'", executable.name, "' takes ",
-                                                   executable.parameters.size(),
-                                                   " arguments, found ", arguments.size()));
+    return Invalid("'", executable.name, "' takes ", executable.parameters.size(),
+                   " arguments, found ", arguments.size());
   }
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Binding& parameter = executable.parameters[i];
     if (!arguments[i].shape().EqualsIgnoringLayout(parameter.shape)) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("argument ", i, " of '", executable.name, "' must be ",
-                       parameter.shape.ToStringWithoutLayout(), ", found ",
-                       arguments[i].shape().ToStringWithoutLayout()));
+      return Invalid("argument ", i, " of '", executable.name, "' must be ",
+                     parameter.shape.ToStringWithoutLayout(), ", found ",
+                     arguments[i].shape().ToStringWithoutLayout());
     }
     if (parameter.slice.bytes == 0) continue;
     HLOKIT_RETURN_IF_ERROR(stream.Write(parameter.slice, [&](std::span<std::byte> memory) {

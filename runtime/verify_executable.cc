@@ -6,7 +6,6 @@
 #include <variant>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "support/status_macros.h"
 
 namespace hlokit {
@@ -46,8 +45,7 @@ class Verifier {
  private:
   template <typename... Parts>
   absl::Status Error(const Parts&... parts) const {
-    return absl::InvalidArgumentError(
-        absl::StrCat("executable '", executable_.name, "': ", parts...));
+    return Invalid("executable '", executable_.name, "': ", parts...);
   }
 
   absl::Status Verify(const Kernel& kernel) const {

@@ -8,8 +8,8 @@
 #include <memory>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/str_cat.h"
 #include "support/byte_size.h"
+#include "support/status_macros.h"
 
 namespace hlokit {
 namespace {
@@ -30,7 +30,7 @@ Reader Open(const std::string& path) {
 
 absl::Status ErrorOf(archive* reader) {
   const char* message = archive_error_string(reader);
-  return absl::InvalidArgumentError(message != nullptr ? message : "it is cut short");
+  return Invalid(message != nullptr ? message : "it is cut short");
 }
 
 // Memory grows with the bytes that are there, and not with the size that a header claims.
@@ -43,7 +43,7 @@ absl::StatusOr<std::string> ReadData(archive* reader, int64_t max_bytes) {
     if (count < 0) return ErrorOf(reader);
     bytes.append(chunk.data(), count);
   }
-  return absl::InvalidArgumentError(absl::StrCat("it is larger than ", FormatBytes(max_bytes)));
+  return Invalid("it is larger than ", FormatBytes(max_bytes));
 }
 
 }  // namespace
@@ -66,8 +66,7 @@ absl::Status ForEachMember(const std::string& path, int64_t max_bytes, VisitMemb
   int headers = 0;
   archive_entry* entry = nullptr;
   const auto unreadable = [&] {
-    return absl::InvalidArgumentError(
-        absl::StrCat(path, ":1:1: cannot read the archive: ", ErrorOf(reader.get()).message()));
+    return InvalidFile(path, "cannot read the archive: ", ErrorOf(reader.get()).message());
   };
   for (int result; (result = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
     if (result != ARCHIVE_OK && result != ARCHIVE_WARN) return unreadable();

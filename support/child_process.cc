@@ -61,8 +61,7 @@ struct Pipe {
 };
 
 absl::Status CannotStart() {
-  return absl::ResourceExhaustedError(
-      absl::StrCat("cannot start a process: ", std::generic_category().message(errno)));
+  return Exhausted("cannot start a process: ", std::generic_category().message(errno));
 }
 
 absl::StatusOr<Pipe> MakePipe() {

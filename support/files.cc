@@ -15,13 +15,13 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "support/interrupts.h"
+#include "support/status_macros.h"
 
 namespace hlokit {
 namespace {
 
 absl::Status FileError(std::string_view path, std::string_view action, int error) {
-  return absl::InvalidArgumentError(
-      absl::StrCat(path, ":1:1: cannot ", action, ": ", std::generic_category().message(error)));
+  return InvalidFile(path, "cannot ", action, ": ", std::generic_category().message(error));
 }
 
 // The first is Protobuf's own. A pipe may be endless, and all that has come is held in memory.
@@ -92,8 +92,8 @@ absl::StatusOr<std::string> ReadWholeFile(const std::string& path) {
   if (error == 0) return contents;
   const std::string_view name = path == "-" ? "<stdin>" : std::string_view(path);
   if (error != EFBIG) return FileError(name, "read", error);
-  return absl::InvalidArgumentError(absl::StrCat(
-      name, ":1:1: the input is past the limit of 2 GiB for a file, or 256 MiB for a pipe"));
+  return InvalidFile(name,
+                     "the input is past the limit of 2 GiB for a file, or 256 MiB for a pipe");
 }
 
 absl::Status WriteFileAtomically(const std::string& path, std::string_view contents) {

@@ -7,8 +7,8 @@
 #include <array>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/str_cat.h"
 #include "support/byte_size.h"
+#include "support/status_macros.h"
 
 namespace hlokit {
 
@@ -16,7 +16,7 @@ absl::StatusOr<std::string> Gunzip(std::string_view bytes, int64_t max_bytes) {
   constexpr int kWithGzipHeader = 16;
   z_stream stream = {};
   if (inflateInit2(&stream, MAX_WBITS + kWithGzipHeader) != Z_OK) {
-    return absl::ResourceExhaustedError("zlib is out of memory");
+    return Exhausted("zlib is out of memory");
   }
   const absl::Cleanup end = [&stream] { inflateEnd(&stream); };
   std::string contents;
@@ -30,18 +30,16 @@ absl::StatusOr<std::string> Gunzip(std::string_view bytes, int64_t max_bytes) {
     bytes.remove_prefix(reinterpret_cast<const char*>(stream.next_in) - bytes.data());
     const int64_t count = std::ssize(chunk) - stream.avail_out;
     if (std::ssize(contents) + count > max_bytes) {
-      return absl::InvalidArgumentError(absl::StrCat("this gzip file holds more than ",
-                                                     FormatBytes(max_bytes),
-                                                     ", the limit: unpack it first"));
+      return Invalid("this gzip file holds more than ", FormatBytes(max_bytes),
+                     ", the limit: unpack it first");
     }
     contents.append(chunk.data(), count);
     if (result == Z_STREAM_END) {
       if (!IsGzip(bytes)) return contents;
       inflateReset(&stream);
     } else if (result != Z_OK) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("this gzip file is ", result == Z_BUF_ERROR ? "truncated" : "damaged",
-                       ": copy it again"));
+      return Invalid("this gzip file is ", result == Z_BUF_ERROR ? "truncated" : "damaged",
+                     ": copy it again");
     }
   }
 }

@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "support/byte_size.h"
 #include "support/files.h"
+#include "support/status_macros.h"
 
 namespace hlokit {
 namespace {
@@ -62,9 +62,8 @@ absl::Status CheckAvailable(int64_t bytes, std::string_view what) {
   if (bytes <= kAlwaysAvailable) return absl::OkStatus();
   const int64_t available = AvailableBytes();
   if (bytes <= available) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrCat(what, " needs ", FormatBytes(bytes),
-                                                   " of memory, and ", FormatBytes(available),
-                                                   " is available"));
+  return Exhausted(what, " needs ", FormatBytes(bytes), " of memory, and ", FormatBytes(available),
+                   " is available");
 }
 
 }  // namespace hlokit

@@ -6,10 +6,32 @@
 //   InvalidArgument, NotFound, PermissionDenied    bad flags or bad input          exit 1
 //   Unimplemented, Unavailable, ResourceExhausted  valid input we cannot run here  exit 3
 
+#include <string_view>
 #include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+
+namespace hlokit {
+
+// The message of each is absl::StrCat(parts...).
+absl::Status Invalid(const auto&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
+absl::Status Unimplemented(const auto&... parts) {
+  return absl::UnimplementedError(absl::StrCat(parts...));
+}
+absl::Status Exhausted(const auto&... parts) {
+  return absl::ResourceExhaustedError(absl::StrCat(parts...));
+}
+
+// Invalid, for a fault that has no place in its file.
+absl::Status InvalidFile(std::string_view file, const auto&... parts) {
+  return Invalid(file, ":1:1: ", parts...);
+}
+
+}  // namespace hlokit
 
 #define HLOKIT_RETURN_IF_ERROR(expression)                                \
   do {                                                                    \

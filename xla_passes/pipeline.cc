@@ -137,8 +137,8 @@ absl::StatusOr<std::vector<const Pass*>> PassesNamed(std::span<const std::string
     passes.push_back(FindPass(name));
     if (passes.back() != std::end(kPasses)) continue;
     const auto append_name = [](std::string* out, const Pass& pass) { out->append(pass.name); };
-    return absl::InvalidArgumentError(absl::StrCat("there is no pass '", name, "'; the passes are ",
-                                                   absl::StrJoin(kPasses, ", ", append_name)));
+    return Invalid("there is no pass '", name, "'; the passes are ",
+                   absl::StrJoin(kPasses, ", ", append_name));
   }
   return passes;
 }

@@ -95,7 +95,7 @@ absl::Status Run(std::span<const std::string> arguments) {
   return absl::OkStatus();
 }
 
-ExitCode Main(std::span<const std::string> arguments) {
+absl::StatusOr<ExitCode> Main(std::span<const std::string> arguments) {
   const absl::Status status = Run(arguments);
   return status.ok() ? ExitCode::kSuccess : PrintError(status);
 }

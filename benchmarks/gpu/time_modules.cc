@@ -205,7 +205,7 @@ absl::Status Run(std::span<const std::string> arguments) {
 
 }  // namespace
 
-ExitCode TimeModules(std::span<const std::string> arguments) {
+absl::StatusOr<ExitCode> TimeModules(std::span<const std::string> arguments) {
   const absl::Status status = Run(arguments);
   return status.ok() ? ExitCode::kSuccess : PrintError(status);
 }

@@ -63,7 +63,7 @@ absl::Status Measure(const CudaContext& context, const Settings& settings) {
   return absl::OkStatus();
 }
 
-ExitCode Run(std::span<const std::string> arguments) {
+absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
   Settings settings;
   FlagSet set;
   set.AddCount("mebibytes", "The largest copy.", 1, settings.mebibytes);

@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <string_view>
-#include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "hlo/text/lexer.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/BuiltinAttributes.h"
@@ -61,8 +59,8 @@ class ConfigReader {
  private:
   template <typename... Parts>
   absl::Status Error(const Parts&... parts) const {
-    return call_.Error(absl::StatusCode::kInvalidArgument,
-                       absl::StrCat("the backend_config of a PTX call ", parts...));
+    return call_.Error(absl::StatusCode::kInvalidArgument, "the backend_config of a PTX call ",
+                       parts...);
   }
 
   absl::Status Parse() {
@@ -127,10 +125,9 @@ absl::Status CheckResultPlaces(const ForeignKernel& foreign, const ProgramStep& 
   if (places.empty() || (std::ssize(places) == results && places.back() < std::ssize(step.uses))) {
     return absl::OkStatus();
   }
-  return step.instruction->Error(
-      absl::StatusCode::kInvalidArgument,
-      absl::StrCat("the output_indices of a PTX call must place its ", results, " results among ",
-                   step.uses.size(), " parameters"));
+  return step.instruction->Error(absl::StatusCode::kInvalidArgument,
+                                 "the output_indices of a PTX call must place its ", results,
+                                 " results among ", step.uses.size(), " parameters");
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 // contiguously.
 
 #include <algorithm>
-#include <vector>
 
 #include "emitters/kernels/part_emitters.h"
 #include "emitters/scalar/convert.h"

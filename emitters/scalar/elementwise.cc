@@ -1,7 +1,6 @@
 #include "emitters/scalar/elementwise.h"
 
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "emitters/scalar/complex_math.h"

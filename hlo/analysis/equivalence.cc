@@ -1,7 +1,6 @@
 #include "hlo/analysis/equivalence.h"
 
 #include <algorithm>
-#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>

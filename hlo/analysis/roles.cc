@@ -1,7 +1,6 @@
 #include "hlo/analysis/roles.h"
 
 #include <algorithm>
-#include <ranges>
 #include <string_view>
 
 #include "hlo/analysis/offload.h"

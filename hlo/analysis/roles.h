@@ -2,7 +2,6 @@
 #define HLOKIT_HLO_ANALYSIS_ROLES_H_
 
 #include <cstdint>
-#include <vector>
 
 #include "hlo/ir/computation.h"
 

@@ -10,7 +10,6 @@
 #include "absl/strings/str_replace.h"
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/computation.h"
-#include "hlo/ir/instruction.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/op.h"
 #include "hlo/ir/shape.h"

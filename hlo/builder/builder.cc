@@ -1,9 +1,7 @@
 #include "hlo/builder/builder.h"
 
 #include <algorithm>
-#include <functional>
 #include <limits>
-#include <numeric>
 #include <string>
 #include <utility>
 

@@ -2,10 +2,8 @@
 
 #include <unistd.h>
 
-#include "absl/status/status.h"
 #include "absl/strings/str_format.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/instruction.h"
 #include "hlo/ir/shape.h"
 
 namespace hlokit {

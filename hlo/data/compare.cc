@@ -5,9 +5,6 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
-#include <span>
-#include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -15,7 +12,6 @@
 #include "hlo/data/format.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/float_format.h"
-#include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
 
 namespace hlokit {

@@ -2,17 +2,13 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <span>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "hlo/data/scatter_indices.h"
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/instruction.h"
-#include "hlo/ir/module.h"
 #include "hlo/ir/op.h"
 #include "hlo/ir/shape.h"
 

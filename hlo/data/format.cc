@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <cstdint>
 #include <limits>
-#include <string>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/float_format.h"
-#include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
 
 namespace hlokit {

@@ -4,18 +4,11 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <fstream>
 #include <optional>
-#include <span>
-#include <string>
-#include <string_view>
 #include <system_error>
 #include <utility>
-#include <vector>
 
-#include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -25,9 +18,6 @@
 #include "hlo/ir/computation.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/instruction.h"
-#include "hlo/ir/literal.h"
-#include "hlo/ir/module.h"
-#include "hlo/ir/shape.h"
 #include "support/files.h"
 #include "support/status_macros.h"
 
@@ -120,14 +110,13 @@ std::string WithSignsExtended(std::string_view data, int bits) {
 
 absl::Status CheckHeader(const Header& header, const Shape& shape) {
   if (header.type_code != TypeCode(shape.type()) && !IsOfMlDtypes(header, shape.type())) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "expected the NumPy type ", TypeCode(shape.type()), " for ", shape.ToStringWithoutLayout(),
-        IsStoredAsBits(shape.type()) ? " (its bits)" : "", ", found ", header.type_code));
+    return Invalid("expected the NumPy type ", TypeCode(shape.type()), " for ",
+                   shape.ToStringWithoutLayout(), IsStoredAsBits(shape.type()) ? " (its bits)" : "",
+                   ", found ", header.type_code);
   }
   if (header.dims != shape.dims()) {
-    return absl::InvalidArgumentError(absl::StrCat("expected the shape ", PythonTuple(shape.dims()),
-                                                   " for ", shape.ToStringWithoutLayout(),
-                                                   ", found ", PythonTuple(header.dims)));
+    return Invalid("expected the shape ", PythonTuple(shape.dims()), " for ",
+                   shape.ToStringWithoutLayout(), ", found ", PythonTuple(header.dims));
   }
   return absl::OkStatus();
 }
@@ -140,8 +129,7 @@ absl::Status CheckSubByteRange(std::string_view data, ElementType type) {
     const int value =
         IsSignedInteger(type) ? static_cast<int8_t>(byte) : static_cast<uint8_t>(byte);
     if (value < min || value >= min + count) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("the value ", value, " does not fit in ", ElementTypeName(type)));
+      return Invalid("the value ", value, " does not fit in ", ElementTypeName(type));
     }
   }
   return absl::OkStatus();
@@ -206,15 +194,14 @@ absl::Status WriteLeaves(const std::filesystem::path& directory, std::string_vie
 
 absl::StatusOr<Literal> ParseNpy(std::string_view contents, const Shape& shape) {
   if (!absl::ConsumePrefix(&contents, kMagic)) {
-    return absl::InvalidArgumentError("not a .npy file");
+    return Invalid("not a .npy file");
   }
   const std::optional<Header> header = ConsumeHeader(contents);
-  if (!header) return absl::InvalidArgumentError("the .npy header is not that of a plain array");
+  if (!header) return Invalid("the .npy header is not that of a plain array");
   HLOKIT_RETURN_IF_ERROR(CheckHeader(*header, shape));
   const size_t size = shape.element_count() * ByteWidth(shape.type());
   if (contents.size() != size) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("expected ", size, " bytes of data, found ", contents.size()));
+    return Invalid("expected ", size, " bytes of data, found ", contents.size());
   }
   std::string extended;
   if (IsSignedInteger(shape.type()) && IsOfMlDtypes(*header, shape.type())) {
@@ -250,8 +237,7 @@ absl::StatusOr<Literal> ReadNpy(const std::filesystem::path& path, const Shape& 
   }
   absl::StatusOr<Literal> literal = ParseNpy(contents, shape);
   if (literal.ok()) return literal;
-  return absl::InvalidArgumentError(
-      absl::StrCat(path.string(), ":1:1: ", literal.status().message()));
+  return InvalidFile(path.string(), literal.status().message());
 }
 
 absl::Status WriteNpy(const std::filesystem::path& path, const Literal& literal) {

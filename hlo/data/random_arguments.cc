@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
-#include <vector>
 
-#include "absl/status/statusor.h"
 #include "hlo/data/capacity.h"
 #include "hlo/data/demands.h"
 #include "hlo/data/random_stream.h"
@@ -15,8 +12,6 @@
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/float_format.h"
 #include "hlo/ir/instruction.h"
-#include "hlo/ir/literal.h"
-#include "hlo/ir/module.h"
 #include "hlo/ir/op.h"
 #include "hlo/ir/shape.h"
 #include "support/status_macros.h"

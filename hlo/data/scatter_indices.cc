@@ -2,17 +2,12 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <map>
 #include <utility>
-#include <vector>
 
-#include "hlo/data/random_stream.h"
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/computation.h"
-#include "hlo/ir/instruction.h"
 #include "hlo/ir/op.h"
-#include "hlo/ir/shape.h"
 
 namespace hlokit {
 namespace {

@@ -4,9 +4,6 @@
 #include <complex>
 #include <limits>
 
-#include "hlo/eval/scalar.h"
-#include "hlo/ir/op.h"
-
 namespace hlokit::eval {
 namespace {
 

@@ -15,8 +15,6 @@
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/dot_algorithm.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/instruction.h"
-#include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
 
 namespace hlokit::eval {
@@ -38,8 +36,8 @@ Literal DotIn(const Instruction& dot, const Literal& lhs, const Literal& rhs, El
   const Dims& rhs_batch = dot.dims(Attr::kRhsBatchDims);
   const Dims& lhs_contracted = dot.dims(Attr::kLhsContractingDims);
   const Dims& rhs_contracted = dot.dims(Attr::kRhsContractingDims);
-  const Dims lhs_free = OtherDims(lhs.shape().rank(), Join(lhs_batch, lhs_contracted));
-  const Dims rhs_free = OtherDims(rhs.shape().rank(), Join(rhs_batch, rhs_contracted));
+  const Dims lhs_free = OtherDims(lhs.shape().rank(), lhs_batch, lhs_contracted);
+  const Dims rhs_free = OtherDims(rhs.shape().rank(), rhs_batch, rhs_contracted);
   const int64_t batches = Product(Pick(lhs.shape().dims(), lhs_batch));
   const int64_t rows = Product(Pick(lhs.shape().dims(), lhs_free));
   const int64_t depth = Product(Pick(lhs.shape().dims(), lhs_contracted));

@@ -3,18 +3,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <utility>
 #include <vector>
 
 #include "hlo/eval/convert.h"
-#include "hlo/eval/index_space.h"
 #include "hlo/eval/scalar.h"
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/instruction.h"
-#include "hlo/ir/literal.h"
-#include "hlo/ir/shape.h"
 
 namespace hlokit::eval {
 namespace {
@@ -86,12 +81,12 @@ Literal Reshape(const Literal& operand, const Shape& shape) {
   return result;
 }
 
-Literal Transpose(const Literal& operand, DimSpan permutation) {
+Literal Transpose(const Literal& operand, const Dims& permutation) {
   return Materialize(Shape::Array(operand.type(), Pick(operand.shape().dims(), permutation)),
                      operand, {.strides = Pick(ViewOf(operand).strides, permutation)});
 }
 
-Literal Untranspose(const Literal& operand, DimSpan permutation) {
+Literal Untranspose(const Literal& operand, const Dims& permutation) {
   Dims inverse(permutation.size());
   for (int d = 0; d < operand.shape().rank(); ++d) inverse[permutation[d]] = d;
   return Transpose(operand, inverse);

@@ -17,9 +17,9 @@ Literal Fill(const Shape& shape, const Literal& scalar);
 // The same elements in the same order.
 Literal Reshape(const Literal& operand, const Shape& shape);
 // Dimension d of the result is dimension permutation[d] of the operand.
-Literal Transpose(const Literal& operand, DimSpan permutation);
+Literal Transpose(const Literal& operand, const Dims& permutation);
 // The inverse of Transpose.
-Literal Untranspose(const Literal& operand, DimSpan permutation);
+Literal Untranspose(const Literal& operand, const Dims& permutation);
 Literal Broadcast(const Instruction& broadcast, const Literal& operand);
 Literal Reverse(const Instruction& reverse, const Literal& operand);
 Literal Slice(const Instruction& slice, const Literal& operand);

@@ -5,7 +5,6 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string_view>
 #include <utility>
 
@@ -13,11 +12,8 @@
 #include "hlo/eval/convert.h"
 #include "hlo/eval/integer_math.h"
 #include "hlo/eval/real_math.h"
-#include "hlo/eval/scalar.h"
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/instruction.h"
-#include "hlo/ir/literal.h"
 #include "hlo/ir/op.h"
 
 namespace hlokit::eval {

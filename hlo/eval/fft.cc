@@ -12,8 +12,6 @@
 #include "hlo/eval/index_space.h"
 #include "hlo/eval/scalar.h"
 #include "hlo/ir/attribute.h"
-#include "hlo/ir/instruction.h"
-#include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
 
 namespace hlokit::eval {

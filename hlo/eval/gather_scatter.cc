@@ -3,15 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <span>
-#include <vector>
 
 #include "hlo/eval/index_space.h"
 #include "hlo/eval/scalar.h"
-#include "hlo/eval/scalar_computation.h"
 #include "hlo/ir/attribute.h"
-#include "hlo/ir/instruction.h"
-#include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
 
 namespace hlokit::eval {

@@ -1,37 +1,11 @@
 #include "hlo/eval/index_space.h"
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
-#include <optional>
 
 #include "hlo/eval/scalar.h"
-#include "hlo/ir/attribute.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/literal.h"
-#include "hlo/ir/shape.h"
 
 namespace hlokit::eval {
-
-Dims Pick(DimSpan values, DimSpan positions) {
-  Dims picked;
-  for (const int64_t position : positions) picked.push_back(values[position]);
-  return picked;
-}
-
-Dims Join(DimSpan a, DimSpan b, DimSpan c) {
-  Dims joined;
-  for (const DimSpan part : {a, b, c}) joined.insert(joined.end(), part.begin(), part.end());
-  return joined;
-}
-
-Dims OtherDims(int rank, DimSpan excluded) {
-  Dims others;
-  for (int d = 0; d < rank; ++d) {
-    if (std::ranges::find(excluded, d) == excluded.end()) others.push_back(d);
-  }
-  return others;
-}
 
 View View::Of(DimSpan dims) {
   View view{.strides = Dims(dims.size(), 1)};

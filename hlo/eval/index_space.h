@@ -7,19 +7,12 @@
 #include <span>
 
 #include "hlo/ir/attribute.h"
+#include "hlo/ir/dims.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
 #include "support/arithmetic.h"
 
 namespace hlokit::eval {
-
-using DimSpan = std::span<const int64_t>;
-
-// values[positions[0]], values[positions[1]], ...
-Dims Pick(DimSpan values, DimSpan positions);
-Dims Join(DimSpan a, DimSpan b, DimSpan c = {});
-// The dimension numbers below `rank` that are not `excluded`, in order.
-Dims OtherDims(int rank, DimSpan excluded);
 
 // Where an index lies among a literal's elements: at offset + sum of index[d] * strides[d].
 struct View {

@@ -2,11 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdint>
 
 #include "absl/numeric/int128.h"
-#include "hlo/eval/scalar.h"
-#include "hlo/ir/op.h"
 
 namespace hlokit::eval {
 namespace {

@@ -2,16 +2,11 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <optional>
-#include <span>
 #include <utility>
-#include <vector>
 
 #include "absl/container/node_hash_map.h"
 #include "absl/status/status.h"
-#include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "hlo/eval/data_movement.h"
 #include "hlo/eval/operation.h"
 #include "hlo/eval/scalar_computation.h"
@@ -20,9 +15,6 @@
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/instruction.h"
-#include "hlo/ir/literal.h"
-#include "hlo/ir/module.h"
 #include "hlo/ir/op.h"
 #include "hlo/ir/shape.h"
 #include "support/loop_limit.h"
@@ -41,8 +33,7 @@ absl::StatusOr<std::vector<Value>> Distribute(std::span<const Literal> leaves,
   size_t needed = 0;
   for (const Instruction* owner : owners) needed += owner->shape().leaf_count();
   if (needed != leaves.size()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("expected ", needed, " arguments, found ", leaves.size()));
+    return Invalid("expected ", needed, " arguments, found ", leaves.size());
   }
   std::vector<Value> values;
   size_t next = 0;
@@ -50,10 +41,9 @@ absl::StatusOr<std::vector<Value>> Distribute(std::span<const Literal> leaves,
     Value& value = values.emplace_back();
     for (const Shape* shape : owner->shape().leaves()) {
       if (!leaves[next].shape().EqualsIgnoringLayout(*shape)) {
-        return owner->Error(
-            absl::StatusCode::kInvalidArgument,
-            absl::StrCat("argument ", next, " must be ", shape->ToStringWithoutLayout(), ", found ",
-                         leaves[next].shape().ToStringWithoutLayout()));
+        return owner->Error(absl::StatusCode::kInvalidArgument, "argument ", next, " must be ",
+                            shape->ToStringWithoutLayout(), ", found ",
+                            leaves[next].shape().ToStringWithoutLayout());
       }
       value.emplace_back(&leaves[next++]);
     }
@@ -213,8 +203,8 @@ class Machine final : public Context {
     if (result[0]->GetInteger(0) == 0) return state;
     const LoopLimit limit = {options_.max_loop_iterations, options_.max_loop_time};
     if (const auto objection = limit.Objection(activation.iterations, activation.since_start)) {
-      return loop->Error(absl::StatusCode::kResourceExhausted,
-                         absl::StrCat("the loop ", loop->name(), " ", *objection));
+      return loop->Error(absl::StatusCode::kResourceExhausted, "the loop ", loop->name(), " ",
+                         *objection);
     }
     activation.frame = Frame(*loop->callee(Attr::kBody), OneArgument(std::move(state)));
     return std::nullopt;
@@ -223,9 +213,9 @@ class Machine final : public Context {
   absl::StatusOr<std::vector<Literal>> CallNested(const Computation& computation,
                                                   std::span<const Literal> arguments) {
     if (nested_reducers_ == kMaxNestedReducers) {
-      return computation.root()->Error(
-          absl::StatusCode::kResourceExhausted,
-          absl::StrCat("reducers are nested more than ", kMaxNestedReducers, " deep"));
+      return computation.root()->Error(absl::StatusCode::kResourceExhausted,
+                                       "reducers are nested more than ", kMaxNestedReducers,
+                                       " deep");
     }
     ++nested_reducers_;
     absl::StatusOr<std::vector<Literal>> results = Call(computation, arguments);
@@ -254,9 +244,8 @@ absl::StatusOr<std::vector<Literal>> Evaluate(const Instruction& instruction,
                                               const InterpretOptions& options) {
   HLOKIT_RETURN_IF_ERROR(eval::CheckSupported(instruction));
   if (instruction.op() == Op::kParameter || instruction.MayHaveSideEffects()) {
-    return instruction.Error(
-        absl::StatusCode::kInvalidArgument,
-        absl::StrCat(instruction.name(), " is not a function of its operands alone"));
+    return instruction.Error(absl::StatusCode::kInvalidArgument, instruction.name(),
+                             " is not a function of its operands alone");
   }
   HLOKIT_ASSIGN_OR_RETURN(std::vector<eval::Value> values,
                           eval::Distribute(operands, instruction.operands()));

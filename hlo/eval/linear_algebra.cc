@@ -11,8 +11,6 @@
 #include "hlo/eval/scalar.h"
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/instruction.h"
-#include "hlo/ir/literal.h"
 
 namespace hlokit::eval {
 namespace {

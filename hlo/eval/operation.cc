@@ -3,10 +3,8 @@
 #include <cstddef>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "absl/status/statusor.h"
 #include "hlo/analysis/single_device.h"
 #include "hlo/eval/batch_norm.h"
 #include "hlo/eval/contraction.h"
@@ -18,12 +16,8 @@
 #include "hlo/eval/random.h"
 #include "hlo/eval/reduction.h"
 #include "hlo/eval/sort.h"
-#include "hlo/eval/value.h"
 #include "hlo/ir/attribute.h"
-#include "hlo/ir/computation.h"
-#include "hlo/ir/instruction.h"
 #include "hlo/ir/literal.h"
-#include "hlo/ir/op.h"
 #include "hlo/ir/op_table.h"
 #include "hlo/ir/shape.h"
 #include "support/check.h"

@@ -4,17 +4,13 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstdint>
 #include <numbers>
 #include <utility>
-#include <vector>
 
 #include "absl/numeric/int128.h"
 #include "hlo/eval/index_space.h"
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/instruction.h"
-#include "hlo/ir/literal.h"
 #include "hlo/ir/shape.h"
 
 // Both generators are from Salmon et al., "Parallel random numbers: as easy as 1, 2, 3" (2011).

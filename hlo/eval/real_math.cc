@@ -1,12 +1,8 @@
 #include "hlo/eval/real_math.h"
 
 #include <cmath>
-#include <cstdint>
 
-#include "hlo/eval/scalar.h"
-#include "hlo/ir/element_type.h"
 #include "hlo/ir/float_format.h"
-#include "hlo/ir/op.h"
 
 namespace hlokit::eval {
 namespace {

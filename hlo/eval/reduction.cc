@@ -5,20 +5,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <utility>
-#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "hlo/eval/data_movement.h"
 #include "hlo/eval/index_space.h"
 #include "hlo/eval/scalar.h"
-#include "hlo/eval/scalar_computation.h"
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/instruction.h"
-#include "hlo/ir/literal.h"
 #include "hlo/ir/op.h"
 #include "hlo/ir/shape.h"
 

@@ -1,13 +1,5 @@
 #include "hlo/eval/scalar.h"
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
-#include "hlo/ir/element_type.h"
-#include "hlo/ir/float_format.h"
-#include "hlo/ir/literal.h"
-
 namespace hlokit::eval {
 
 std::vector<Reader> ReadersOf(std::span<const Literal* const> literals) {

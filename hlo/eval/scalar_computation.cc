@@ -2,21 +2,12 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <span>
 #include <utility>
-#include <vector>
 
-#include "absl/status/statusor.h"
-#include "hlo/eval/elementwise.h"
-#include "hlo/eval/scalar.h"
 #include "hlo/eval/value.h"
 #include "hlo/ir/attribute.h"
-#include "hlo/ir/computation.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/instruction.h"
-#include "hlo/ir/literal.h"
 #include "hlo/ir/op.h"
 #include "hlo/ir/shape.h"
 

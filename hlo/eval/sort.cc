@@ -3,18 +3,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <utility>
-#include <vector>
 
 #include "hlo/eval/index_space.h"
 #include "hlo/eval/scalar.h"
-#include "hlo/eval/scalar_computation.h"
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/instruction.h"
-#include "hlo/ir/literal.h"
-#include "hlo/ir/shape.h"
 
 namespace hlokit::eval {
 namespace {

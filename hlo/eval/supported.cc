@@ -10,17 +10,14 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "hlo/analysis/single_device.h"
 #include "hlo/data/capacity.h"
 #include "hlo/eval/elementwise.h"
 #include "hlo/ir/attribute.h"
-#include "hlo/ir/computation.h"
 #include "hlo/ir/dot_algorithm.h"
 #include "hlo/ir/element_type.h"
-#include "hlo/ir/instruction.h"
 #include "hlo/ir/op.h"
 #include "hlo/ir/op_table.h"
 #include "hlo/ir/shape.h"
@@ -117,7 +114,7 @@ absl::Status CheckAll(std::vector<const Instruction*> instructions) {
     if (counts[obstacle] > 1) absl::StrAppend(&line, " (and ", counts[obstacle] - 1, " more)");
     lines.emplace_back(instruction->Error(absl::StatusCode::kUnimplemented, line).message());
   }
-  if (!lines.empty()) return absl::UnimplementedError(absl::StrJoin(lines, "\n"));
+  if (!lines.empty()) return Unimplemented(absl::StrJoin(lines, "\n"));
   for (const Instruction* instruction : instructions) {
     HLOKIT_RETURN_IF_ERROR(CheckFitsInMemory(*instruction));
   }

@@ -83,7 +83,7 @@ absl::StatusOr<Shape> InferFft(const Instruction& instruction) {
                  "needs ", from_real ? "f32 or f64" : "complex", " elements, found ", Show(input));
 
   const Dims batch(input.dims().begin(), input.dims().end() - lengths.size());
-  const Dims signal = Concat(batch, lengths);
+  const Dims signal = Join(batch, lengths);
   HLOKIT_RETURN_IF_ERROR(CheckShape(
       input, Shape::Array(input.type(), to_real ? HalfSpectrum(signal) : signal), "its operand"));
   if (from_real) return Shape::Array(input.type() == kF32 ? kC64 : kC128, HalfSpectrum(signal));

@@ -32,12 +32,6 @@ absl::StatusOr<Dims> WindowedDims(const Dims& sizes, std::span<const WindowDim> 
   return dims;
 }
 
-Dims SizesOf(const Shape& shape, const Dims& numbers) {
-  Dims sizes;
-  for (const int64_t number : numbers) sizes.push_back(shape.dim(number));
-  return sizes;
-}
-
 // The result of reducing each input, from its initial value, to `dims`.
 absl::StatusOr<Shape> ReducedShape(const Instruction& instruction, const Dims& dims) {
   HLOKIT_REQUIRE(instruction.operand_count() % 2 == 0, "needs as many initial values as inputs");
@@ -66,7 +60,7 @@ absl::StatusOr<Shape> ProductShape(const Instruction& instruction, const Dims& d
 absl::Status CheckLabels(int64_t first, int64_t second, const Dims& spatial, int rank) {
   HLOKIT_RETURN_IF_ERROR(
       CheckCount(spatial.size() + 2, rank, "labels for each array in dim_labels"));
-  return CheckDimensionNumbers(Concat({first, second}, spatial), rank, "dim_labels");
+  return CheckDimensionNumbers(Join({first, second}, spatial), rank, "dim_labels");
 }
 
 absl::Status CheckGroups(const Instruction& convolution) {
@@ -105,8 +99,8 @@ absl::StatusOr<Shape> InferConvolution(const Instruction& instruction) {
   HLOKIT_RETURN_IF_ERROR(
       CheckLabels(labels.output_batch, labels.output_feature, labels.output_spatial, rank));
   HLOKIT_RETURN_IF_ERROR(CheckGroups(instruction));
-  HLOKIT_ASSIGN_OR_RETURN(const Dims spatial,
-                          WindowedDims(SizesOf(input, labels.input_spatial), instruction.window()));
+  HLOKIT_ASSIGN_OR_RETURN(const Dims spatial, WindowedDims(Pick(input.dims(), labels.input_spatial),
+                                                           instruction.window()));
 
   Dims dims(rank);
   dims[labels.output_batch] =
@@ -126,20 +120,20 @@ absl::StatusOr<Shape> InferDot(const Instruction& instruction) {
   const Shape& rhs = OperandShape(instruction, 1);
   const Dims& lhs_batch = instruction.dims(Attr::kLhsBatchDims);
   const Dims& rhs_batch = instruction.dims(Attr::kRhsBatchDims);
-  const Dims lhs_paired = Concat(lhs_batch, instruction.dims(Attr::kLhsContractingDims));
-  const Dims rhs_paired = Concat(rhs_batch, instruction.dims(Attr::kRhsContractingDims));
+  const Dims lhs_paired = Join(lhs_batch, instruction.dims(Attr::kLhsContractingDims));
+  const Dims rhs_paired = Join(rhs_batch, instruction.dims(Attr::kRhsContractingDims));
   HLOKIT_RETURN_IF_ERROR(
       CheckDimensionNumbers(lhs_paired, lhs.rank(), "lhs_batch_dims and lhs_contracting_dims"));
   HLOKIT_RETURN_IF_ERROR(
       CheckDimensionNumbers(rhs_paired, rhs.rank(), "rhs_batch_dims and rhs_contracting_dims"));
   HLOKIT_RETURN_IF_ERROR(CheckCount(rhs_batch.size(), lhs_batch.size(), "rhs_batch_dims"));
-  HLOKIT_REQUIRE(SizesOf(lhs, lhs_paired) == SizesOf(rhs, rhs_paired),
+  HLOKIT_REQUIRE(Pick(lhs.dims(), lhs_paired) == Pick(rhs.dims(), rhs_paired),
                  "needs batch and contracting dimensions of equal sizes, found ",
-                 Show(SizesOf(lhs, lhs_paired)), " in ", Show(lhs), " and ",
-                 Show(SizesOf(rhs, rhs_paired)), " in ", Show(rhs));
+                 Show(Pick(lhs.dims(), lhs_paired)), " in ", Show(lhs), " and ",
+                 Show(Pick(rhs.dims(), rhs_paired)), " in ", Show(rhs));
   return ProductShape(instruction,
-                      Concat(SizesOf(lhs, Concat(lhs_batch, Complement(lhs.rank(), lhs_paired))),
-                             SizesOf(rhs, Complement(rhs.rank(), rhs_paired))));
+                      Join(Pick(lhs.dims(), Join(lhs_batch, OtherDims(lhs.rank(), lhs_paired))),
+                           Pick(rhs.dims(), OtherDims(rhs.rank(), rhs_paired))));
 }
 
 absl::StatusOr<Shape> InferReduce(const Instruction& instruction) {
@@ -147,7 +141,7 @@ absl::StatusOr<Shape> InferReduce(const Instruction& instruction) {
   const Shape& input = OperandShape(instruction, 0);
   const Dims& reduced = instruction.dims(Attr::kDimensions);
   HLOKIT_RETURN_IF_ERROR(CheckDimensionNumbers(reduced, input.rank(), "dimensions"));
-  return ReducedShape(instruction, SizesOf(input, Complement(input.rank(), reduced)));
+  return ReducedShape(instruction, Pick(input.dims(), OtherDims(input.rank(), reduced)));
 }
 
 absl::StatusOr<Shape> InferReduceWindow(const Instruction& instruction) {

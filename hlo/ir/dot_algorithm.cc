@@ -5,8 +5,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "hlo/ir/op_table.h"
+#include "support/status_macros.h"
 
 namespace hlokit {
 namespace {
@@ -43,13 +43,13 @@ absl::StatusOr<std::optional<DotAlgorithm>> DotAlgorithmOf(const Instruction& in
   if (!HasTrait(instruction.op(), Trait::kContraction)) return std::nullopt;
   // The other precisions are lower bounds, and every product here meets the highest.
   if (absl::StrContainsIgnoreCase(instruction.text(Attr::kOperandPrecision), "packed_nibble")) {
-    return absl::UnimplementedError("the precision packed_nibble is not supported");
+    return Unimplemented("the precision packed_nibble is not supported");
   }
   const std::string name = absl::AsciiStrToLower(instruction.text(Attr::kAlgorithm));
   if (name.empty() || name == "unset") return std::nullopt;
   const auto* found = std::ranges::find(kAlgorithms, name, &NamedAlgorithm::name);
   if (found == std::end(kAlgorithms)) {
-    return absl::UnimplementedError(absl::StrCat("the algorithm ", name, " is unknown"));
+    return Unimplemented("the algorithm ", name, " is unknown");
   }
   const DotAlgorithm& algorithm = found->algorithm;
   const ElementType left = instruction.operand(0)->shape().type();
@@ -62,9 +62,8 @@ absl::StatusOr<std::optional<DotAlgorithm>> DotAlgorithmOf(const Instruction& in
                                  : IsFloat(type) || rounds_nothing;
   };
   if (!suits(left) || !suits(right) || !(IsFloat(result) || rounds_nothing)) {
-    return absl::UnimplementedError(
-        absl::StrCat("the algorithm ", name, " is not supported from ", ElementTypeName(left),
-                     " and ", ElementTypeName(right), " to ", ElementTypeName(result)));
+    return Unimplemented("the algorithm ", name, " is not supported from ", ElementTypeName(left),
+                         " and ", ElementTypeName(right), " to ", ElementTypeName(result));
   }
   return rounds_nothing ? std::nullopt : std::optional(algorithm);
 }

@@ -60,7 +60,7 @@ absl::Status CheckBatching(const Instruction& instruction, const IndexingAttrs& 
                    Show(indices));
   }
   for (const Attr attr : {attrs.collapsed, attrs.index_map}) {
-    HLOKIT_RETURN_IF_ERROR(CheckDimensionNumbers(Concat(instruction.dims(attr), in_operand),
+    HLOKIT_RETURN_IF_ERROR(CheckDimensionNumbers(Join(instruction.dims(attr), in_operand),
                                                  operand.rank(), AttrName(attr)));
   }
   return absl::OkStatus();
@@ -80,10 +80,10 @@ absl::StatusOr<Dims> GatheredDims(const Instruction& instruction, const Indexing
   HLOKIT_RETURN_IF_ERROR(CheckBatching(instruction, attrs, indices));
 
   const Dims& window = instruction.dims(attrs.window);
-  const Dims batch = Complement(indices.rank(), {vector_dim});
-  const Dims kept = Complement(
-      static_cast<int>(slice.size()),
-      Concat(instruction.dims(attrs.collapsed), instruction.dims(attrs.operand_batching)));
+  const Dims batch = OtherDims(indices.rank(), {vector_dim});
+  const Dims kept =
+      OtherDims(static_cast<int>(slice.size()),
+                Join(instruction.dims(attrs.collapsed), instruction.dims(attrs.operand_batching)));
   const int rank = static_cast<int>(batch.size() + kept.size());
   HLOKIT_RETURN_IF_ERROR(CheckCount(window.size(), kept.size(), AttrName(attrs.window)));
   HLOKIT_RETURN_IF_ERROR(CheckDimensionNumbers(window, rank, AttrName(attrs.window)));
@@ -91,7 +91,7 @@ absl::StatusOr<Dims> GatheredDims(const Instruction& instruction, const Indexing
                  " in ascending order, found ", Show(window));
 
   Dims dims(rank);
-  const Dims outside_window = Complement(rank, window);
+  const Dims outside_window = OtherDims(rank, window);
   for (size_t i = 0; i < kept.size(); ++i) dims[window[i]] = slice[kept[i]];
   for (size_t i = 0; i < batch.size(); ++i) dims[outside_window[i]] = indices.dim(batch[i]);
   return dims;
@@ -138,8 +138,8 @@ absl::StatusOr<Shape> InferGather(const Instruction& instruction) {
   HLOKIT_ASSIGN_OR_RETURN(const Dims dims, GatheredDims(instruction, kGatherAttrs,
                                                         OperandShape(instruction, 1), slice));
   const bool is_empty = std::ranges::count(dims, 0) > 0;
-  for (const int64_t i : Concat(instruction.dims(Attr::kCollapsedSliceDims),
-                                instruction.dims(Attr::kOperandBatchingDims))) {
+  for (const int64_t i : Join(instruction.dims(Attr::kCollapsedSliceDims),
+                              instruction.dims(Attr::kOperandBatchingDims))) {
     HLOKIT_REQUIRE(slice[i] <= 1, "can only collapse a slice dimension of size 1, but dimension ",
                    i, " has size ", slice[i]);
     if (slice[i] == 0 && !is_empty) {

@@ -5,7 +5,6 @@
 
 #include "absl/base/no_destructor.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/str_cat.h"
 #include "hlo/ir/computation.h"
 #include "hlo/ir/constant.h"
 #include "hlo/ir/module.h"

@@ -13,6 +13,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/literal.h"
 #include "hlo/ir/op.h"
@@ -47,6 +48,10 @@ class Instruction {
   void set_location(Location location) { location_ = location; }
   // A status whose message is `file:line:column: message`.
   absl::Status Error(absl::StatusCode code, std::string_view message) const;
+  absl::Status Error(absl::StatusCode code, const auto& first, const auto& second,
+                     const auto&... rest) const {
+    return Error(code, absl::StrCat(first, second, rest...));
+  }
 
   std::span<Instruction* const> operands() const { return operands_; }
   Instruction* operand(int64_t i) const { return operands_[i]; }

@@ -140,9 +140,7 @@ absl::StatusOr<Shape> InferTranspose(const Instruction& instruction) {
   const Dims& permutation = instruction.dims(Attr::kDimensions);
   HLOKIT_RETURN_IF_ERROR(CheckCount(permutation.size(), from.rank(), "dimensions"));
   HLOKIT_RETURN_IF_ERROR(CheckDimensionNumbers(permutation, from.rank(), "dimensions"));
-  Dims dims;
-  for (const int64_t source : permutation) dims.push_back(from.dim(source));
-  return Shape::Array(from.type(), dims);
+  return Shape::Array(from.type(), Pick(from.dims(), permutation));
 }
 
 }  // namespace hlokit

@@ -23,20 +23,6 @@ std::string Show(std::span<const int64_t> dims) {
   return absl::StrCat("{", absl::StrJoin(dims, ","), "}");
 }
 
-Dims Concat(const Dims& first, const Dims& second) {
-  Dims both = first;
-  both.insert(both.end(), second.begin(), second.end());
-  return both;
-}
-
-Dims Complement(int rank, const Dims& taken) {
-  Dims rest;
-  for (int i = 0; i < rank; ++i) {
-    if (std::ranges::find(taken, i) == taken.end()) rest.push_back(i);
-  }
-  return rest;
-}
-
 Shape OneOrTuple(std::vector<Shape> shapes) {
   return shapes.size() == 1 ? std::move(shapes[0]) : Shape::Tuple(std::move(shapes));
 }

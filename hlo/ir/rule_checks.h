@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "absl/strings/str_cat.h"
 #include "hlo/ir/computation.h"
+#include "hlo/ir/dims.h"
 #include "hlo/ir/instruction.h"
 #include "support/status_macros.h"
 
@@ -18,9 +18,9 @@
 // InvalidArgument means a wrong instruction; Unimplemented, a form that XLA may allow and we do
 // not.
 
-#define HLOKIT_REQUIRE(condition, ...)                                              \
-  do {                                                                              \
-    if (!(condition)) return absl::InvalidArgumentError(absl::StrCat(__VA_ARGS__)); \
+#define HLOKIT_REQUIRE(condition, ...)             \
+  do {                                             \
+    if (!(condition)) return Invalid(__VA_ARGS__); \
   } while (false)
 
 namespace hlokit {
@@ -35,9 +35,6 @@ inline const Shape& OperandShape(const Instruction& instruction, int i) {
   return instruction.operand(i)->shape();
 }
 
-Dims Concat(const Dims& first, const Dims& second);
-// The dimension numbers below `rank` that are not in `taken`.
-Dims Complement(int rank, const Dims& taken);
 // A tuple, unless there is exactly one shape.
 Shape OneOrTuple(std::vector<Shape> shapes);
 

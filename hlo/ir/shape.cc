@@ -131,6 +131,12 @@ int Shape::leaf_count() const {
   return count;
 }
 
+const Shape* Shape::Find(std::span<const int64_t> index) const {
+  if (index.empty()) return this;
+  const bool exists = index[0] >= 0 && index[0] < std::ssize(elements_);
+  return exists ? elements_[index[0]].Find(index.subspan(1)) : nullptr;
+}
+
 int64_t Shape::byte_size() const {
   int64_t bytes = (element_count() * storage_bits() + 7) / 8;
   for (const Shape& element : elements_) bytes += element.byte_size();

@@ -74,6 +74,8 @@ class Shape {
   // The shapes that are not tuples, depth first; for an array, itself.
   std::vector<const Shape*> leaves() const;
   int leaf_count() const;
+  // The part that a path through nested tuples leads to, or null.
+  const Shape* Find(std::span<const int64_t> index) const;
   // The memory of all leaves.
   int64_t byte_size() const;
   // Whether any leaf has a dynamic dimension.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <optional>
-#include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
@@ -11,6 +9,7 @@
 #include "hlo/ir/op_table.h"
 #include "hlo/ir/rule_checks.h"
 #include "hlo/ir/sharding_rules.h"
+#include "support/status_macros.h"
 
 namespace hlokit {
 namespace {
@@ -106,14 +105,12 @@ absl::Status CheckResult(const Instruction& instruction) {
 }
 
 absl::Status Blame(const Instruction& instruction, const absl::Status& status) {
-  return instruction.Error(
-      absl::StatusCode::kInvalidArgument,
-      absl::StrCat(instruction.op_name(), " ", status.message(), " (in ", instruction.name(), ")"));
+  return instruction.Error(absl::StatusCode::kInvalidArgument, instruction.op_name(), " ",
+                           status.message(), " (in ", instruction.name(), ")");
 }
 
 absl::Status ErrorAt(const Module& module, Location location, std::string_view message) {
-  return absl::InvalidArgumentError(
-      absl::StrCat(module.file(), ":", location.line, ":", location.column, ": ", message));
+  return Invalid(module.file(), ":", location.line, ":", location.column, ": ", message);
 }
 
 absl::Status VerifyComputation(const Computation& computation, const ComputationSet& verified,
@@ -135,26 +132,16 @@ absl::Status VerifyComputation(const Computation& computation, const Computation
   return absl::OkStatus();
 }
 
-// Null if `index` leads nowhere.
-const Shape* ShapeAt(const Shape& shape, const Dims& index) {
-  const Shape* part = &shape;
-  for (const int64_t i : index) {
-    if (i < 0 || i >= std::ssize(part->elements())) return nullptr;
-    part = &part->elements()[i];
-  }
-  return part;
-}
-
 absl::Status CheckAliases(const Module& module) {
   const auto aliases = ParseAliases(module.attribute("input_output_alias"));
   HLOKIT_REQUIRE(aliases.has_value(), "input_output_alias is malformed");
   const auto parameters = module.entry()->parameters();
   for (const auto& [output_index, number, parameter_index, must_alias] : *aliases) {
-    HLOKIT_REQUIRE(ShapeAt(module.entry()->root()->shape(), output_index) != nullptr,
+    HLOKIT_REQUIRE(module.entry()->root()->shape().Find(output_index) != nullptr,
                    "input_output_alias names the output ", Show(output_index),
                    ", which does not exist");
     HLOKIT_REQUIRE(number >= 0 && number < std::ssize(parameters) &&
-                       ShapeAt(parameters[number]->shape(), parameter_index) != nullptr,
+                       parameters[number]->shape().Find(parameter_index) != nullptr,
                    "input_output_alias names ", Show(parameter_index), " of parameter ", number,
                    ", which does not exist");
   }

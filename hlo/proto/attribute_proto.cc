@@ -223,8 +223,7 @@ absl::Status AddAttribute(const Route& route, std::string text, Instruction& ins
   const bool may_be_verbatim =
       !is_modelled || (instruction.op() == Op::kCustomCall && route.attr == Attr::kDimLabels);
   if (!may_be_verbatim || !IsOneValue(text)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("invalid ", route.mapping->attribute, "=", text));
+    return Invalid("invalid ", route.mapping->attribute, "=", text);
   }
   instruction.AddVerbatimAttribute({.name = std::string(route.mapping->attribute),
                                     .text = std::move(text),
@@ -241,7 +240,7 @@ absl::Status WriteAttribute(std::string_view name, std::string_view text, Proto&
     }
     route.ClearIn(proto);
   }
-  return absl::UnimplementedError(absl::StrCat(name, "=", text, " cannot be written as a proto"));
+  return Unimplemented(name, "=", text, " cannot be written as a proto");
 }
 
 }  // namespace

@@ -135,8 +135,8 @@ template <typename Value>
 absl::Status WriteFromText(std::string_view text, bool (*read)(Lexer&, Value&), Value* value) {
   Lexer lexer(text);
   if (text.empty() || (read(lexer, *value) && lexer.AtEnd())) return absl::OkStatus();
-  return absl::UnimplementedError(
-      absl::StrCat("the module's ", Value::descriptor()->name(), " cannot be written as a proto"));
+  return Unimplemented("the module's ", Value::descriptor()->name(),
+                       " cannot be written as a proto");
 }
 
 }  // namespace
@@ -149,15 +149,14 @@ absl::Status ReadHeader(pb::HloModuleProto proto, Module& module) {
     HLOKIT_ASSIGN_OR_RETURN(const EntryLayout layout,
                             EntryLayoutFromProto(proto.host_program_shape()));
     if (!layout.Fits(*module.entry())) {
-      return absl::InvalidArgumentError(
-          "host_program_shape does not match the entry's parameters and result");
+      return Invalid("host_program_shape does not match the entry's parameters and result");
     }
     module.SetAttribute("entry_computation_layout", layout.ToString());
   }
   if (!proto.frontend_attributes().map().empty()) {
     std::string text = PrintFrontendAttributes(proto.frontend_attributes());
     if (!IsOneValue(text)) {
-      return absl::InvalidArgumentError(absl::StrCat("invalid frontend_attributes=", text));
+      return Invalid("invalid frontend_attributes=", text);
     }
     module.SetAttribute("frontend_attributes", std::move(text));
   }

@@ -19,11 +19,6 @@ namespace {
 
 using Ids = google::protobuf::RepeatedField<int64_t>;
 
-template <typename... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
-
 // Newer XLA puts the computation's id in the upper half of an instruction's, but not in every
 // reference to it.
 uint32_t LocalId(int64_t id) { return static_cast<uint32_t>(id); }

@@ -4,7 +4,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/str_cat.h"
 #include "hlo/ir/name_table.h"
 #include "hlo/proto/attribute_proto.h"
 #include "hlo/proto/header_proto.h"
@@ -32,8 +31,8 @@ absl::Status WriteExecutionThread(const Computation& computation, pb::HloComputa
         Lexer(attribute.text).String(*proto.mutable_execution_thread())) {
       continue;
     }
-    return absl::UnimplementedError(
-        absl::StrCat(attribute.name, " of ", computation.name(), " cannot be written as a proto"));
+    return Unimplemented(attribute.name, " of ", computation.name(),
+                         " cannot be written as a proto");
   }
   return absl::OkStatus();
 }
@@ -95,8 +94,8 @@ class ModuleWriter {
     for (const Instruction* instruction : computation.instructions()) {
       const absl::Status status = WriteInstruction(*instruction, *proto.add_instructions());
       if (!status.ok()) {
-        return instruction->Error(
-            status.code(), absl::StrCat(status.message(), " (in ", instruction->name(), ")"));
+        return instruction->Error(status.code(), status.message(), " (in ", instruction->name(),
+                                  ")");
       }
     }
     if (module_.is_scheduled() && !proto.is_fusion_computation()) {
@@ -114,8 +113,7 @@ class ModuleWriter {
     const Instruction::Unmodelled* unmodelled = instruction.unmodelled();
     if (unmodelled != nullptr &&
         (!unmodelled->text_around_operands.empty() || IsAsyncShorthand(instruction.op_name()))) {
-      return absl::UnimplementedError(
-          absl::StrCat("this form of ", instruction.op_name(), " cannot be written as a proto"));
+      return Unimplemented("this form of ", instruction.op_name(), " cannot be written as a proto");
     }
     proto.set_name(std::move(names_.at(&instruction)));
     proto.set_opcode(instruction.op_name());

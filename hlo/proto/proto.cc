@@ -1,7 +1,6 @@
 #include "hlo/proto/proto.h"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -61,7 +60,7 @@ absl::StatusOr<pb::HloSnapshot> Decode(std::string_view bytes, const ProtoReadOp
     parser.AllowUnknownField(true);
     parser.SetRecursionLimit(kMaxMessageDepth);
     if (!parser.ParseFromString(bytes, &message)) {
-      return absl::InvalidArgumentError(complaints.error());
+      return Invalid(complaints.error());
     }
     if (snapshot.hlo().hlo_module().computations_size() == 0) return false;
     if (options.warnings != nullptr && !complaints.warning().empty()) {
@@ -79,8 +78,8 @@ absl::StatusOr<pb::HloSnapshot> Decode(std::string_view bytes, const ProtoReadOp
                             is_wrapped ? decode_as(hlo) : decode_as(*hlo.mutable_hlo_module()));
   }
   if (found) return snapshot;
-  return absl::InvalidArgumentError(absl::StrCat(
-      options.file, ":1:1: this is not a complete HloModuleProto, HloProto or HloSnapshot"));
+  return InvalidFile(options.file,
+                     "this is not a complete HloModuleProto, HloProto or HloSnapshot");
 }
 
 absl::Status CheckArguments(const Computation& entry, std::span<const Literal> arguments) {
@@ -92,8 +91,7 @@ absl::Status CheckArguments(const Computation& entry, std::span<const Literal> a
     return argument.shape().EqualsIgnoringLayout(*leaf);
   };
   if (std::ranges::equal(arguments, expected, fits)) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("the snapshot's arguments do not match the parameters of ", entry.name()));
+  return Invalid("the snapshot's arguments do not match the parameters of ", entry.name());
 }
 
 absl::Status ReadArguments(const pb::HloSnapshot& snapshot, const Computation& entry,
@@ -117,7 +115,7 @@ absl::StatusOr<std::string> Encode(protobuf::Message& message, ProtoEncoding enc
     stream.SetSerializationDeterministic(true);
     written = message.SerializeToCodedStream(&stream);
   }
-  if (!written) return absl::ResourceExhaustedError("the module is too large for a proto");
+  if (!written) return Exhausted("the module is too large for a proto");
   return bytes;
 }
 
@@ -126,7 +124,7 @@ absl::StatusOr<std::string> Encode(protobuf::Message& message, ProtoEncoding enc
 absl::StatusOr<std::unique_ptr<Module>> ReadProto(std::string_view bytes,
                                                   const ProtoReadOptions& options) {
   const auto located = [&options](const absl::Status& status) {
-    return absl::InvalidArgumentError(absl::StrCat(options.file, ":1:1: ", status.message()));
+    return InvalidFile(options.file, status.message());
   };
   HLOKIT_ASSIGN_OR_RETURN(pb::HloSnapshot snapshot, Decode(bytes, options));
   absl::StatusOr<std::unique_ptr<Module>> module = ModuleFromProto(

@@ -84,8 +84,7 @@ absl::StatusOr<Shape> UnverifiedShape(const pb::ShapeProto& proto) {
   const std::string name = absl::AsciiStrToLower(pb::PrimitiveType_Name(proto.element_type()));
   const std::optional<ElementType> type = ElementTypeNamed(name);
   if (!type) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("unknown element type ", proto.element_type(), " '", name, "'"));
+    return Invalid("unknown element type ", proto.element_type(), " '", name, "'");
   }
   Shape shape = Shape::Array(*type, proto.dimensions(),
                              LayoutFromProto(proto.layout(), proto.dimensions_size()));
@@ -198,8 +197,7 @@ absl::Status ShapeToProto(const Shape& shape, pb::ShapeProto& proto) {
   if (!shape.is_array() || LayoutToProto(shape.layout(), *proto.mutable_layout())) {
     return absl::OkStatus();
   }
-  return absl::UnimplementedError(
-      absl::StrCat("the layout of ", shape.ToString(), " cannot be written as a proto"));
+  return Unimplemented("the layout of ", shape.ToString(), " cannot be written as a proto");
 }
 
 absl::Status LiteralFromProto(const pb::LiteralProto& proto, std::vector<Literal>& leaves) {
@@ -218,9 +216,8 @@ absl::Status LiteralFromProto(const pb::LiteralProto& proto, std::vector<Literal
   const std::span<const std::byte> bytes = StoredBytes(proto, shape.type(), scratch);
   const Shape stored = Unpacked(shape);
   if (std::ssize(bytes) != stored.byte_size()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("a literal of shape ", shape.ToStringWithoutLayout(), " needs ",
-                     stored.byte_size(), " bytes, found ", bytes.size()));
+    return Invalid("a literal of shape ", shape.ToStringWithoutLayout(), " needs ",
+                   stored.byte_size(), " bytes, found ", bytes.size());
   }
   leaves.push_back(ReadFromLayout(stored, bytes));
   return absl::OkStatus();

@@ -1,6 +1,5 @@
 #include "hlo/text/computation_parser.h"
 
-#include <algorithm>
 #include <memory>
 #include <string>
 

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "support/status_macros.h"
 
 namespace hlokit {
 namespace {
@@ -227,8 +228,7 @@ Location Lexer::LocationOf(size_t offset) {
 }
 
 bool Lexer::Fail(Location location, std::string_view message) {
-  status_.Update(absl::InvalidArgumentError(
-      absl::StrCat(file_, ":", location.line, ":", location.column, ": ", message)));
+  status_.Update(Invalid(file_, ":", location.line, ":", location.column, ": ", message));
   return false;
 }
 

@@ -209,8 +209,7 @@ absl::Status ExplainFailure(Lexer& lexer, std::string_view text) {
     if (!is_on_last_line || !is_open) return lexer.status();
     message += "; the file ends on this line: is it truncated?";
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat(message, " Logs and terminals cut long text; --xla_dump_to writes all of it"));
+  return Invalid(message, " Logs and terminals cut long text; --xla_dump_to writes all of it");
 }
 
 }  // namespace

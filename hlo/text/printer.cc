@@ -1,6 +1,5 @@
 #include "hlo/text/printer.h"
 
-#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <vector>

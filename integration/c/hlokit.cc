@@ -89,7 +89,7 @@ HlokitCode CodeOf(const absl::Status& status) {
 absl::StatusOr<std::unique_ptr<Result>> Serve(const void* module, size_t size, const char* passes,
                                               const char* const* options) {
   if (passes == nullptr || (module == nullptr && size > 0)) {
-    return absl::InvalidArgumentError("the module and the passes must not be null");
+    return Invalid("the module and the passes must not be null");
   }
   std::vector<std::string_view> listed;
   while (options != nullptr && *options != nullptr) listed.emplace_back(*options++);

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -87,12 +86,11 @@ absl::Status ParseOption(std::string_view text, Request& request) {
   const Option* option = std::ranges::find(kOptions, name, &Option::name);
   if (option == std::end(kOptions)) {
     const auto append_name = [](std::string* out, const Option& known) { out->append(known.name); };
-    return absl::InvalidArgumentError(absl::StrCat("there is no option '", name,
-                                                   "'; the options are ",
-                                                   absl::StrJoin(kOptions, ", ", append_name)));
+    return Invalid("there is no option '", name, "'; the options are ",
+                   absl::StrJoin(kOptions, ", ", append_name));
   }
   if (name != text && option->parse(value, request)) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(text, ": expected ", option->expected));
+  return Invalid(text, ": expected ", option->expected);
 }
 
 }  // namespace
@@ -103,7 +101,7 @@ absl::StatusOr<Request> ParseRequest(std::string_view passes,
   for (const std::string& name : request.passes) {
     const absl::Status known = PassesNamed({&name, 1}).status();
     if (known.ok() || name == kEmitKernels) continue;
-    return absl::InvalidArgumentError(absl::StrCat(known.message(), ", ", kEmitKernels));
+    return Invalid(known.message(), ", ", kEmitKernels);
   }
   for (const std::string_view option : options) {
     HLOKIT_RETURN_IF_ERROR(ParseOption(option, request));

@@ -101,7 +101,7 @@ absl::Status CheckFusionsExist(const Module& module, std::span<const std::string
   }
   for (const std::string& name : names) {
     if (fusions.contains(name)) continue;
-    return absl::InvalidArgumentError(absl::StrCat("the module has no fusion '", name, "'"));
+    return Invalid("the module has no fusion '", name, "'");
   }
   return absl::OkStatus();
 }

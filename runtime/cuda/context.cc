@@ -99,7 +99,7 @@ absl::StatusOr<CudaHandle<CUstream>> CudaContext::CreateStream() const {
 absl::StatusOr<CudaHandle<CUmodule>> CudaContext::LoadModule(const CodeUnit& unit) const {
   if (unit.cubin.empty()) {
     if (!unit.ptx.empty()) return LoadImage(unit.ptx);
-    return absl::InvalidArgumentError("the executable has no cubin or PTX: compile it for CUDA");
+    return Invalid("the executable has no cubin or PTX: compile it for CUDA");
   }
   absl::StatusOr<CudaHandle<CUmodule>> cubin = LoadImage(unit.cubin);
   if (cubin.ok() || unit.ptx.empty() || absl::IsResourceExhausted(cubin.status())) return cubin;

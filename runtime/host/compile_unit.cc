@@ -72,7 +72,7 @@ llvm::TargetMachine& TargetMachineOfThread(bool optimize) {
 absl::StatusOr<std::string> PtxOf(const CodeUnit& unit) {
   if (!unit.ptx.empty()) return unit.ptx;
   if (!unit.bitcode.empty()) return PtxOfBitcode(unit.bitcode);
-  return absl::InvalidArgumentError("the executable has no PTX: compile it for Host");
+  return Invalid("the executable has no PTX: compile it for Host");
 }
 
 absl::StatusOr<std::vector<const ptx::Function*>> FindKernels(
@@ -84,7 +84,7 @@ absl::StatusOr<std::vector<const ptx::Function*>> FindKernels(
   std::vector<const ptx::Function*> functions;
   for (const Kernel* kernel : kernels) {
     if (functions.emplace_back(by_name[kernel->name]) != nullptr) continue;
-    return absl::InvalidArgumentError(absl::StrCat("the PTX has no kernel '", kernel->name, "'"));
+    return Invalid("the PTX has no kernel '", kernel->name, "'");
   }
   return functions;
 }

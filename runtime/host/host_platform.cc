@@ -38,8 +38,7 @@ bool FitsInMachine(int64_t bytes) {
 absl::StatusOr<AlignedBuffer> Allocate(int64_t bytes) {
   AlignedBuffer buffer = FitsInMachine(bytes) ? AllocateAligned(bytes) : nullptr;
   if (buffer != nullptr) return buffer;
-  return absl::ResourceExhaustedError(
-      absl::StrCat("out of memory on Host: the executable needs ", bytes, " bytes"));
+  return Exhausted("out of memory on Host: the executable needs ", bytes, " bytes");
 }
 
 // All that runs share.
@@ -97,8 +96,8 @@ class HostStream final : public Stream {
 
   absl::Status RunKernel(const Kernel& kernel, const HostKernel& code, const LaunchStep& launch) {
     if (std::ssize(launch.arguments) != code.parameter_count) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "it takes ", code.parameter_count, " arguments, found ", launch.arguments.size()));
+      return Invalid("it takes ", code.parameter_count, " arguments, found ",
+                     launch.arguments.size());
     }
     addresses_.clear();
     for (const auto& argument : launch.arguments) addresses_.push_back(Address(argument.slice));

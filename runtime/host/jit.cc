@@ -59,9 +59,8 @@ std::vector<UnitJob> CompileUnits(const Executable& executable,
 
 absl::Status CheckBlock(const Kernel& kernel, const HostKernel& code) {
   const auto refuse = [&](std::string_view need) {
-    return absl::InvalidArgumentError(absl::StrCat("kernel '", kernel.name, "' needs blocks of ",
-                                                   need, " threads, but is given ",
-                                                   absl::StrJoin(kernel.block(), "x")));
+    return Invalid("kernel '", kernel.name, "' needs blocks of ", need, " threads, but is given ",
+                   absl::StrJoin(kernel.block(), "x"));
   };
   if (code.required_block && code.required_block != kernel.block()) {
     return refuse(absl::StrJoin(*code.required_block, "x"));
@@ -140,8 +139,8 @@ class OrcCode final : public JitCode {
   }
 
   absl::Status LinkError(llvm::Error error) const {
-    return absl::UnimplementedError(absl::StrCat("Host cannot link a kernel: ", link_errors_,
-                                                 llvm::toString(std::move(error))));
+    return Unimplemented("Host cannot link a kernel: ", link_errors_,
+                         llvm::toString(std::move(error)));
   }
 
   std::string link_errors_;

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "support/arithmetic.h"
+#include "support/sort_distinct.h"
 
 namespace hlokit {
 namespace {
@@ -18,11 +19,6 @@ using Numbers = absl::InlinedVector<uint64_t, kWarpLanes>;
 // Adds the blocks of `size` bytes that an access overlaps.
 void AddBlocks(uint64_t address, int64_t bytes, int64_t size, Numbers& blocks) {
   for (uint64_t i = address / size; i <= (address + bytes - 1) / size; ++i) blocks.push_back(i);
-}
-
-void KeepDistinct(Numbers& numbers) {
-  std::ranges::sort(numbers);
-  numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
 }
 
 }  // namespace
@@ -64,12 +60,12 @@ void TrafficCounter::EndWarp() {
 void TrafficCounter::CountGlobal(const Access& access, const Request& request) {
   Numbers addresses;
   for (const Piece& piece : request) addresses.push_back(piece.address);
-  KeepDistinct(addresses);
+  SortDistinct(addresses);
   traffic_.ideal_sectors += CeilDiv(std::ssize(addresses) * access.bytes, kSectorBytes);
 
   Numbers sectors;
   for (const uint64_t address : addresses) AddBlocks(address, access.bytes, kSectorBytes, sectors);
-  KeepDistinct(sectors);
+  SortDistinct(sectors);
   traffic_.sectors += std::ssize(sectors);
   const bool writes = access.kind == AccessKind::kStore || access.kind == AccessKind::kAtomicUpdate;
   for (const uint64_t sector : sectors) {
@@ -87,7 +83,7 @@ void TrafficCounter::CountShared(const Access& access, const Request& request) {
     for (const auto [lane, address] : request) {
       if (lane / lanes == group) AddBlocks(address, access.bytes, kBankBytes, words);
     }
-    KeepDistinct(words);
+    SortDistinct(words);
     std::array<int, kBanks> passes = {};
     for (const uint64_t word : words) ++passes[word % kBanks];
     traffic_.bank_conflicts += std::max(std::ranges::max(passes) - 1, 0);

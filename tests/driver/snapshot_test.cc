@@ -29,7 +29,7 @@ TEST_CASE("a snapshot's arguments become the inputs") {
   const auto result_with = [&](const std::string& flag) {
     const std::vector<std::string> words = {"--platform=Host", "--output_dir", directory, flag,
                                             file};
-    REQUIRE(RunHloModule(words) == ExitCode::kSuccess);
+    REQUIRE(RunHloModule(words).value() == ExitCode::kSuccess);
     return ValueOf(ReadResults(directory, *module)).front().GetInteger(0);
   };
   CHECK(result_with("--noforce_fake_data") == -12345);

@@ -160,7 +160,7 @@ absl::Status Run(std::span<const std::string> arguments) {
 
 }  // namespace
 
-ExitCode Search(std::span<const std::string> arguments) {
+absl::StatusOr<ExitCode> Search(std::span<const std::string> arguments) {
   const absl::Status status = Run(arguments);
   return status.ok() ? ExitCode::kSuccess : PrintError(status);
 }

@@ -9,7 +9,7 @@
 namespace hlokit::random {
 
 // Tries many random modules, and shrinks each that fails. docs/testing.md says how to use it.
-ExitCode Search(std::span<const std::string> arguments);
+absl::StatusOr<ExitCode> Search(std::span<const std::string> arguments);
 
 }  // namespace hlokit::random
 

@@ -42,7 +42,7 @@ absl::Status SetArchFromTargetConfig(const std::string& path, CommonFlags& flags
   if (path.empty()) return absl::OkStatus();
   HLOKIT_ASSIGN_OR_RETURN(const std::string contents, ReadWholeFile(path));
   const size_t start = contents.find("cuda_compute_capability");
-  if (start == std::string::npos) return absl::InvalidArgumentError("it describes no CUDA device");
+  if (start == std::string::npos) return Invalid("it describes no CUDA device");
   const std::string capability = contents.substr(start, contents.find('}', start) - start);
   const int major = std::clamp(FieldOf(capability, "major:").value_or(0), 0, 99);
   const int minor = std::clamp(FieldOf(capability, "minor:").value_or(0), 0, 9);
@@ -57,7 +57,7 @@ void AddTargetFlags(FlagSet& set, CommonFlags& flags) {
             if (absl::SimpleAtoi(absl::StripSuffix(absl::StripPrefix(text, "sm_"), "a"), &sm)) {
               return SetArch(sm, flags);
             }
-            return absl::InvalidArgumentError("expected a target such as sm_80");
+            return Invalid("expected a target such as sm_80");
           });
   set.Add("xla_gpu_target_config_filename", "FILE",
           "Takes --arch from one of XLA's device descriptions.", [&flags](std::string_view path) {
@@ -89,7 +89,7 @@ void AddPlanFlags(FlagSet& set, PassOptions& options) {
           [&options](std::string_view text) {
             options.memory_limit = ParseBytes(text);
             if (options.memory_limit) return absl::OkStatus();
-            return absl::InvalidArgumentError("expected a size such as 4096, 64KiB or 1.5G");
+            return Invalid("expected a size such as 4096, 64KiB or 1.5G");
           });
 }
 

@@ -37,15 +37,15 @@ void PutHeapOnHugePages() {
   madvise(old_end, static_cast<std::byte*>(sbrk(0)) - old_end, MADV_HUGEPAGE);
 }
 
-ExitCode RunTool(std::span<const std::string> arguments,
-                 ExitCode (*tool)(std::span<const std::string>)) {
+ExitCode RunTool(std::span<const std::string> arguments, Tool tool) {
   const char* directory = std::getenv("BUILD_WORKING_DIRECTORY");
   if (directory != nullptr && *directory != '\0' && chdir(directory) != 0) {
     return PrintError(absl::NotFoundError(absl::StrCat(directory, ":1:1: cannot enter it")));
   }
   const bool wants_version = arguments.size() == 1 && arguments.front() == "--version";
   if (wants_version) PrintResult("hlokit " HLOKIT_VERSION "\n");
-  const ExitCode code = wants_version ? ExitCode::kSuccess : tool(arguments);
+  const absl::StatusOr<ExitCode> result = wants_version ? ExitCode::kSuccess : tool(arguments);
+  const ExitCode code = result.ok() ? *result : PrintError(result.status());
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
   return Worse(code, PrintError(absl::InvalidArgumentError("cannot write to standard output")));
 }
@@ -92,7 +92,7 @@ ExitCode PrintError(const absl::Status& error) {
   return ExitCodeOf(error);
 }
 
-int ToolMain(int argc, char** argv, ExitCode (*tool)(std::span<const std::string>)) {
+int ToolMain(int argc, char** argv, Tool tool) {
   PutHeapOnHugePages();
   // Past `ulimit -f`, a write then fails as on a full disk.
   std::signal(SIGXFSZ, SIG_IGN);

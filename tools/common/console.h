@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 
 // What all tools share: their two streams, their exit codes and their `main`.
 namespace hlokit {
@@ -29,9 +30,11 @@ void PrintNote(std::string_view note);
 void PrintWarning(std::string_view warning);
 ExitCode PrintError(const absl::Status& error);
 
+using Tool = absl::StatusOr<ExitCode> (*)(std::span<const std::string> arguments);
+
 // Runs `tool` on the arguments after the program's name, in the directory that `bazel run` was
 // called from. It tunes the process's heap, so it is for a `main` only.
-int ToolMain(int argc, char** argv, ExitCode (*tool)(std::span<const std::string>));
+int ToolMain(int argc, char** argv, Tool tool);
 
 }  // namespace hlokit
 

@@ -11,7 +11,6 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "support/files.h"
-#include "support/status_macros.h"
 
 namespace hlokit {
 namespace {
@@ -71,7 +70,7 @@ void FlagSet::AddSwitch(std::string_view name, std::string_view help,
                         std::function<void(bool)> setter) {
   Add(name, "", help, [setter = std::move(setter)](std::string_view value) {
     bool on = false;
-    if (!absl::SimpleAtob(value, &on)) return absl::InvalidArgumentError("expected true or false");
+    if (!absl::SimpleAtob(value, &on)) return Invalid("expected true or false");
     setter(on);
     return absl::OkStatus();
   });
@@ -92,9 +91,9 @@ void FlagSet::AddText(std::string_view name, std::string_view value, std::string
 void FlagSet::AddReport(std::string_view name, std::string_view help, std::string& path) {
   reports_.emplace_back(name, &path);
   Add(name, "FILE", help, [&path](std::string_view text) {
-    if (text == "-") return absl::InvalidArgumentError("expected a file's name");
+    if (text == "-") return Invalid("expected a file's name");
     // As after `--report *.hlo`.
-    if (text.ends_with(".hlo")) return absl::InvalidArgumentError("that would replace a module");
+    if (text.ends_with(".hlo")) return Invalid("that would replace a module");
     path = text;
     return absl::OkStatus();
   });
@@ -111,8 +110,7 @@ void FlagSet::AddList(std::string_view name, std::string_view help,
 void FlagSet::AddCount(std::string_view name, std::string_view help, int least, int& target) {
   Add(name, "N", help, [least, &target](std::string_view text) {
     if (absl::SimpleAtoi(text, &target) && target >= least) return absl::OkStatus();
-    return absl::InvalidArgumentError(absl::StrCat("expected a whole number from ", least, " to ",
-                                                   std::numeric_limits<int>::max()));
+    return Invalid("expected a whole number from ", least, " to ", std::numeric_limits<int>::max());
   });
 }
 
@@ -120,7 +118,7 @@ void FlagSet::AddNumber(std::string_view name, std::string_view help, double lea
                         double& target) {
   Add(name, "X", help, [least, &target](std::string_view text) {
     if (absl::SimpleAtod(text, &target) && target >= least) return absl::OkStatus();
-    return absl::InvalidArgumentError(absl::StrCat("expected a number, at least ", least));
+    return Invalid("expected a number, at least ", least);
   });
 }
 
@@ -157,12 +155,12 @@ absl::Status FlagSet::TakeFlag(std::span<const std::string>& arguments) const {
     value = is_next ? take() : "true";
   }
   if (!value && (arguments.empty() || arguments[0].starts_with("--"))) {
-    return absl::InvalidArgumentError(absl::StrCat(argument, " needs a value: ", flag->value));
+    return Invalid(argument, " needs a value: ", flag->value);
   }
   if (!value) value = take();
   const absl::Status status = flag->set(*value);
   if (status.ok()) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat("--", name, "=", *value, ": ", status.message()));
+  return Invalid("--", name, "=", *value, ": ", status.message());
 }
 
 absl::Status FlagSet::Parse(std::span<const std::string> arguments, CommandLine& line) const {
@@ -188,8 +186,7 @@ absl::Status FlagSet::CheckReportsSpare(std::span<const std::string> inputs) con
   for (const auto& [name, path] : reports_) {
     for (const std::string& input : inputs) {
       if (std::error_code ignored; std::filesystem::equivalent(*path, input, ignored)) {
-        return absl::InvalidArgumentError(
-            absl::StrCat("--", name, "=", *path, ": that would replace an input"));
+        return Invalid("--", name, "=", *path, ": that would replace an input");
       }
     }
   }
@@ -208,7 +205,7 @@ absl::Status FlagSet::ParseXlaFlags(std::string_view text, CommandLine& line) co
     if (absl::IsNotFound(status)) {
       line.warnings.push_back(absl::StrCat("XLA_FLAGS: ", IgnoredWarning(next)));
     } else if (!status.ok()) {
-      return absl::InvalidArgumentError(absl::StrCat("XLA_FLAGS: ", status.message()));
+      return Invalid("XLA_FLAGS: ", status.message());
     }
   }
   return absl::OkStatus();

@@ -10,7 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
+#include "support/status_macros.h"
 
 namespace hlokit {
 
@@ -56,7 +56,7 @@ class FlagSet {
         target = meaning;
         return absl::OkStatus();
       }
-      return absl::InvalidArgumentError(absl::StrCat("expected ", value));
+      return Invalid("expected ", value);
     });
   }
 

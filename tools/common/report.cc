@@ -1,6 +1,5 @@
 #include "tools/common/report.h"
 
-#include <algorithm>
 #include <map>
 #include <utility>
 

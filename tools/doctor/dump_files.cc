@@ -16,6 +16,7 @@
 #include "hlo/load_module.h"
 #include "support/archive.h"
 #include "support/files.h"
+#include "support/status_macros.h"
 
 namespace hlokit {
 namespace {
@@ -81,8 +82,7 @@ class Walk {
       entries.push_back(*next);
     }
     if (error) {
-      visit_(absl::InvalidArgumentError(
-          absl::StrCat(folder.string(), ":1:1: cannot list the folder: ", error.message())));
+      visit_(InvalidFile(folder.string(), "cannot list the folder: ", error.message()));
     }
     std::ranges::sort(entries);
     for (const fs::directory_entry& entry : entries) {
@@ -105,8 +105,7 @@ class Walk {
       File(file, [&]() -> absl::StatusOr<std::string> {
         absl::StatusOr<std::string> bytes = read();
         if (bytes.ok()) return bytes;
-        return absl::InvalidArgumentError(
-            absl::StrCat(file, ":1:1: cannot unpack it: ", bytes.status().message()));
+        return InvalidFile(file, "cannot unpack it: ", bytes.status().message());
       });
     };
     if (absl::Status status = ForEachMember(path, kMaxMemberBytes, member); !status.ok()) {

@@ -55,7 +55,7 @@ absl::Status SetVersion(std::string_view text, XlaVersion& version) {
   std::array<unsigned, 3> release = {};
   for (size_t i = 0; i < release.size(); ++i) {
     if (parts.size() < 2 || (i < parts.size() && !absl::SimpleAtoi(parts[i], &release[i]))) {
-      return absl::InvalidArgumentError("expected `current`, or a jaxlib release such as 0.5.0");
+      return Invalid("expected `current`, or a jaxlib release such as 0.5.0");
     }
   }
   if (release <= std::array{0U, 5U, 0U}) version = XlaVersion::k050;
@@ -108,7 +108,9 @@ absl::Status WriteFiles(const Diagnosis& diagnosis, const DoctorFlags& flags) {
   return status;
 }
 
-absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
+}  // namespace
+
+absl::StatusOr<ExitCode> HloDoctor(std::span<const std::string> arguments) {
   DoctorFlags flags;
   FlagSet set;
   AddFlags(set, flags);
@@ -120,8 +122,7 @@ absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
     return ExitCode::kSuccess;
   }
   if (line.files.empty()) {
-    return absl::InvalidArgumentError(
-        "hlo_doctor takes a dump folder, an archive or files; --help shows examples");
+    return Invalid("hlo_doctor takes a dump folder, an archive or files; --help shows examples");
   }
 
   const auto all_files = [&line](VisitModule visit) {
@@ -133,20 +134,12 @@ absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
   for (const std::string& error : diagnosis.errors) PrintNote(Printable(error));
   if (diagnosis.modules == 0) {
     if (!diagnosis.errors.empty()) return ExitCode::kBadInput;
-    return absl::InvalidArgumentError(
-        absl::StrCat(Printable(line.files.front()),
-                     ":1:1: found no HLO module; XLA writes them under --xla_dump_to=DIR"));
+    return InvalidFile(Printable(line.files.front()),
+                       "found no HLO module; XLA writes them under --xla_dump_to=DIR");
   }
   PrintResult(DiagnosisAsText(diagnosis, flags.examine.top));
   HLOKIT_RETURN_IF_ERROR(WriteFiles(diagnosis, flags));
   return diagnosis.errors.empty() ? ExitCode::kSuccess : ExitCode::kBadInput;
-}
-
-}  // namespace
-
-ExitCode HloDoctor(std::span<const std::string> arguments) {
-  const absl::StatusOr<ExitCode> code = Run(arguments);
-  return code.ok() ? *code : PrintError(code.status());
 }
 
 }  // namespace hlokit

@@ -9,7 +9,7 @@
 namespace hlokit {
 
 // The whole of `hlo_doctor`, given the arguments after its name.
-ExitCode HloDoctor(std::span<const std::string> arguments);
+absl::StatusOr<ExitCode> HloDoctor(std::span<const std::string> arguments);
 
 }  // namespace hlokit
 

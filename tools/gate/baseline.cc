@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
@@ -41,10 +40,10 @@ absl::Status ReadLine(std::string_view line, absl::flat_hash_set<std::string>& f
   } else if (key == "file") {
     std::string& file = baseline.records.emplace_back().file;
     if (!absl::CUnescape(rest, &file) || !files.insert(file).second) {
-      return absl::InvalidArgumentError("expected a file that has not been listed yet");
+      return Invalid("expected a file that has not been listed yet");
     }
   } else if (baseline.records.empty()) {
-    return absl::InvalidArgumentError("expected `target`, `machine` or `file`");
+    return Invalid("expected `target`, `machine` or `file`");
   } else if (key == "crc32c") {
     baseline.records.back().checksum = rest;
   } else {
@@ -88,7 +87,7 @@ absl::StatusOr<Figure> ParseFigure(std::string_view line) {
   Figure figure = {.stage = std::string(TakeWord(line)), .name = std::string(TakeWord(line))};
   if (!absl::SimpleAtod(TakeWord(line), &figure.value) || !std::isfinite(figure.value) ||
       figure.value < 0 || !(line.empty() || TakeWord(line) == "in")) {
-    return absl::InvalidArgumentError("expected a stage, a figure and a number");
+    return Invalid("expected a stage, a figure and a number");
   }
   figure.fusion = line;
   return figure;
@@ -96,7 +95,7 @@ absl::StatusOr<Figure> ParseFigure(std::string_view line) {
 
 absl::StatusOr<Baseline> ParseBaseline(std::string_view text, std::string_view path) {
   const auto error = [path](size_t line, std::string_view cause) {
-    return absl::InvalidArgumentError(absl::StrCat(path, ":", line, ":1: ", cause));
+    return Invalid(path, ":", line, ":1: ", cause);
   };
   const std::string_view version = VersionOf(text);
   if (version.empty()) return error(1, "this is not a baseline of compile_time_gate");

@@ -43,14 +43,13 @@ absl::StatusOr<Baseline> ReadBaseline(const GateFlags& flags) {
   HLOKIT_ASSIGN_OR_RETURN(const std::string text, ReadWholeFile(flags.baseline));
   if (absl::StripAsciiWhitespace(text).empty()) {
     if (flags.update) return Baseline();
-    return absl::InvalidArgumentError(
-        absl::StrCat(flags.baseline, ":1:1: the baseline is empty; --update fills it"));
+    return InvalidFile(flags.baseline, "the baseline is empty; --update fills it");
   }
   absl::StatusOr<Baseline> baseline = ParseBaseline(text, flags.baseline);
   if (baseline.ok() || !flags.update || !IsReplaceable(text)) return baseline;
   if (flags.partial) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        baseline.status().message(), ", but not with --partial, which would lose records"));
+    return Invalid(baseline.status().message(),
+                   ", but not with --partial, which would lose records");
   }
   PrintWarning(baseline.status().message());
   const std::string head = text.substr(0, text.find('\n', text.find('\n') + 1));
@@ -77,7 +76,9 @@ absl::Status WriteReports(const GateReport& report, const GateFlags& flags) {
   return status;
 }
 
-absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
+}  // namespace
+
+absl::StatusOr<ExitCode> CompileTimeGate(std::span<const std::string> arguments) {
   GateFlags flags;
   FlagSet set;
   AddGateFlags(set, flags);
@@ -88,7 +89,7 @@ absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
     return ExitCode::kSuccess;
   }
   if (flags.baseline.empty() || files.empty()) {
-    return absl::InvalidArgumentError(
+    return Invalid(
         "compile_time_gate needs --baseline and at least one file; --help shows examples");
   }
   HLOKIT_RETURN_IF_ERROR(set.CheckReportsSpare({&flags.baseline, 1}));
@@ -96,9 +97,8 @@ absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
   const std::string target = ChooseTarget(baseline, flags);
   const bool starts_anew = flags.update && (!flags.partial || baseline.records.empty());
   if (baseline.target != target && !starts_anew) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        flags.baseline, ":2:1: this baseline's target is `", baseline.target,
-        "`, and this run's is `", target, "`; --arch and --command choose the target"));
+    return Invalid(flags.baseline, ":2:1: this baseline's target is `", baseline.target,
+                   "`, and this run's is `", target, "`; --arch and --command choose the target");
   }
   if (baseline.target != target) baseline = {};
 
@@ -113,13 +113,6 @@ absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
   }
   const absl::Status written = WriteReports(report, flags);
   return written.ok() ? report.code() : Worse(report.code(), PrintError(written));
-}
-
-}  // namespace
-
-ExitCode CompileTimeGate(std::span<const std::string> arguments) {
-  const absl::StatusOr<ExitCode> code = Run(arguments);
-  return code.ok() ? *code : PrintError(code.status());
 }
 
 }  // namespace hlokit

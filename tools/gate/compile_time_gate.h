@@ -9,7 +9,7 @@
 namespace hlokit {
 
 // The whole of the tool, which docs/gate.md describes.
-ExitCode CompileTimeGate(std::span<const std::string> arguments);
+absl::StatusOr<ExitCode> CompileTimeGate(std::span<const std::string> arguments);
 
 }  // namespace hlokit
 

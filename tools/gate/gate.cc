@@ -43,8 +43,7 @@ std::string NameOf(const std::string& path) {
 absl::StatusOr<std::string> ChecksumOf(const std::string& path) {
   std::error_code missing;
   if (!std::filesystem::is_regular_file(path, missing) && (!missing || path == "-")) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(path, ":1:1: the gate reads its inputs many times, so they must be files"));
+    return InvalidFile(path, "the gate reads its inputs many times, so they must be files");
   }
   HLOKIT_ASSIGN_OR_RETURN(const std::string contents, ReadWholeFile(path));
   // Git may change the line endings.

@@ -72,8 +72,7 @@ absl::StatusOr<ChildResult> Subject::Probe(int compiles, absl::FunctionRef<absl:
 absl::StatusOr<ChildResult> Subject::RunOtherCompiler() const {
   HLOKIT_ASSIGN_OR_RETURN(ChildResult result, RunCommand(flags_.command, path_, flags_.limits));
   if (!result.never_started()) return result;
-  return absl::InvalidArgumentError(
-      absl::StrCat("--command cannot be run: ", absl::StripAsciiWhitespace(result.err)));
+  return Invalid("--command cannot be run: ", absl::StripAsciiWhitespace(result.err));
 }
 
 void Subject::NoteIfFailed(const ChildResult& result, std::string_view stage) {

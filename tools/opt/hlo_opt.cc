@@ -175,12 +175,11 @@ absl::Status Run(std::span<const std::string> arguments) {
   if (flags.common.help || flags.list_passes || flags.list_stages) return absl::OkStatus();
 
   if (files.size() != 1) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("hlo-opt takes one file, not ", files.size(), "; --help shows examples"));
+    return Invalid("hlo-opt takes one file, not ", files.size(), "; --help shows examples");
   }
   HLOKIT_RETURN_IF_ERROR(PassesNamed(flags.passes).status());
   if (flags.emit_proto && flags.stage != nullptr && flags.stage->print != nullptr) {
-    return absl::InvalidArgumentError("--emit-proto is for HLO, not for a later stage");
+    return Invalid("--emit-proto is for HLO, not for a later stage");
   }
   if (flags.stage == nullptr && flags.has_back_end) flags.stage = &AllStages().front();
   return ProcessFile(flags, files.front());
@@ -188,9 +187,9 @@ absl::Status Run(std::span<const std::string> arguments) {
 
 }  // namespace
 
-ExitCode HloOpt(std::span<const std::string> arguments) {
-  const absl::Status status = Run(arguments);
-  return status.ok() ? ExitCode::kSuccess : PrintError(status);
+absl::StatusOr<ExitCode> HloOpt(std::span<const std::string> arguments) {
+  HLOKIT_RETURN_IF_ERROR(Run(arguments));
+  return ExitCode::kSuccess;
 }
 
 }  // namespace hlokit

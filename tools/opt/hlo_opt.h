@@ -9,7 +9,7 @@
 namespace hlokit {
 
 // The whole of the tool, which docs/tools.md describes.
-ExitCode HloOpt(std::span<const std::string> arguments);
+absl::StatusOr<ExitCode> HloOpt(std::span<const std::string> arguments);
 
 }  // namespace hlokit
 

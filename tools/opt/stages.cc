@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "support/status_macros.h"
 #include "tools/html/memory_section.h"
@@ -119,8 +118,7 @@ absl::StatusOr<const OutputStage*> StageNamed(std::string_view name) {
   const auto append_name = [](std::string* out, const OutputStage& known) {
     out->append(known.name);
   };
-  return absl::InvalidArgumentError(
-      absl::StrCat("expected one of ", absl::StrJoin(kStages, ", ", append_name)));
+  return Invalid("expected one of ", absl::StrJoin(kStages, ", ", append_name));
 }
 
 }  // namespace hlokit

@@ -1,7 +1,6 @@
 #include "tools/reduce/edits.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "tools/reduce/surgery.h"

@@ -102,15 +102,14 @@ absl::Status CheckFlagsAgree(const ReduceFlags& flags, std::span<const std::stri
   const bool has_built_in = flags.results_differ || flags.over_budget;
   const bool has_other = !flags.script.empty() || flags.wants_slowness();
   if (has_built_in == has_other || (flags.results_differ && flags.over_budget)) {
-    return absl::InvalidArgumentError(
+    return Invalid(
         "hlo_reduce takes one test: --script, --results_differ, --over_budget or --slower_than");
   }
   if (files.size() != 1 || flags.output.empty() || flags.output == "-") {
-    return absl::InvalidArgumentError(
-        "hlo_reduce takes one file, and another after -o; --help shows examples");
+    return Invalid("hlo_reduce takes one file, and another after -o; --help shows examples");
   }
   if (std::error_code ignored; std::filesystem::equivalent(files[0], flags.output, ignored)) {
-    return absl::InvalidArgumentError("-o names the input, which would be lost");
+    return Invalid("-o names the input, which would be lost");
   }
   return absl::OkStatus();
 }
@@ -188,14 +187,14 @@ class ReduceRun {
     if (is_wanted && failure.IsRepeatedBy(first)) return absl::OkStatus();
     constexpr size_t kQuotedBytes = 2000;
     const std::string_view said = absl::StripAsciiWhitespace(first.err);
-    return absl::InvalidArgumentError(absl::StrCat(
-        file, ":1:1: there is nothing to reduce: the test ",
-        first.succeeded() && flags_.script.empty() ? "finds no fault"
-                                                   : DescribeEnding(first, limits_),
-        is_wanted ? ", but does not print what --match asks for" : "",
-        first.succeeded() && !flags_.script.empty() ? ", and should fail while the fault is there"
-                                                    : "",
-        said.empty() ? "" : "\n", Printable(said.substr(0, kQuotedBytes))));
+    return InvalidFile(file, "there is nothing to reduce: the test ",
+                       first.succeeded() && flags_.script.empty() ? "finds no fault"
+                                                                  : DescribeEnding(first, limits_),
+                       is_wanted ? ", but does not print what --match asks for" : "",
+                       first.succeeded() && !flags_.script.empty()
+                           ? ", and should fail while the fault is there"
+                           : "",
+                       said.empty() ? "" : "\n", Printable(said.substr(0, kQuotedBytes)));
   }
 
   absl::Status Keep(const Module& best, std::string_view edit) {
@@ -242,7 +241,7 @@ absl::Status Run(std::span<const std::string> arguments) {
   std::error_code ignored;
   std::string scratch = std::filesystem::temp_directory_path(ignored) / "hlo_reduce.XXXXXX";
   if (mkdtemp(scratch.data()) == nullptr) {
-    return absl::InvalidArgumentError(absl::StrCat(scratch, ":1:1: cannot create the directory"));
+    return InvalidFile(scratch, "cannot create the directory");
   }
   const absl::Cleanup remove = [&] { std::filesystem::remove_all(scratch, ignored); };
   return ReduceRun(flags, scratch + "/candidate.hlo").Run(*input.module);
@@ -250,9 +249,9 @@ absl::Status Run(std::span<const std::string> arguments) {
 
 }  // namespace
 
-ExitCode HloReduce(std::span<const std::string> arguments) {
-  const absl::Status status = Run(arguments);
-  return status.ok() ? ExitCode::kSuccess : PrintError(status);
+absl::StatusOr<ExitCode> HloReduce(std::span<const std::string> arguments) {
+  HLOKIT_RETURN_IF_ERROR(Run(arguments));
+  return ExitCode::kSuccess;
 }
 
 }  // namespace hlokit

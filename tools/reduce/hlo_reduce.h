@@ -9,7 +9,7 @@
 namespace hlokit {
 
 // The whole of the tool, which docs/reduce.md describes.
-ExitCode HloReduce(std::span<const std::string> arguments);
+absl::StatusOr<ExitCode> HloReduce(std::span<const std::string> arguments);
 
 }  // namespace hlokit
 

@@ -6,7 +6,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/str_cat.h"
 #include "hlo/analysis/leaf_offsets.h"
 #include "hlo/analysis/roles.h"
 #include "hlo/eval/interpreter.h"
@@ -137,9 +136,9 @@ class Walk {
 
     HLOKIT_ASSIGN_OR_RETURN(const std::vector<Literal> actual, alone.loaded->Run(leaves));
     if (const auto mismatch = DescribeMismatch(expected, actual, tolerance_)) {
-      return instruction.Error(
-          kDiffers, absl::StrCat("the first kernel that differs is that of ", instruction.name(),
-                                 ", in ", instruction.parent()->name(), ":\n", *mismatch));
+      return instruction.Error(kDiffers, "the first kernel that differs is that of ",
+                               instruction.name(), ", in ", instruction.parent()->name(), ":\n",
+                               *mismatch);
     }
     return Share(std::move(expected));
   }

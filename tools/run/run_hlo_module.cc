@@ -28,7 +28,7 @@ Examples:
 
 absl::Status CheckFlagsAgree(const RunFlags& flags, size_t files) {
   const auto unless = [](bool fine, std::string_view problem) {
-    return fine ? absl::OkStatus() : absl::InvalidArgumentError(problem);
+    return fine ? absl::OkStatus() : Invalid(problem);
   };
   absl::Status status = unless(files > 0, "run_hlo_module needs a file; --help shows examples");
   status.Update(unless(files == 1 || flags.output_dir.empty(),
@@ -89,7 +89,9 @@ absl::StatusOr<Devices> OpenDevices(const RunFlags& flags) {
   return devices;
 }
 
-absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
+}  // namespace
+
+absl::StatusOr<ExitCode> RunHloModule(std::span<const std::string> arguments) {
   RunFlags flags;
   FlagSet set;
   AddRunFlags(set, flags);
@@ -124,13 +126,6 @@ absl::StatusOr<ExitCode> Run(std::span<const std::string> arguments) {
     write(flags.common.report, ReportToJson("run_hlo_module", reports));
   if (!flags.trace.empty()) write(flags.trace, ToChromeTrace(trace));
   return code;
-}
-
-}  // namespace
-
-ExitCode RunHloModule(std::span<const std::string> arguments) {
-  const absl::StatusOr<ExitCode> code = Run(arguments);
-  return code.ok() ? *code : PrintError(code.status());
 }
 
 }  // namespace hlokit

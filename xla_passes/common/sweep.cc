@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <utility>
 
 #include "absl/container/flat_hash_set.h"
 
@@ -81,6 +80,16 @@ bool Sweep(Computation& computation, SideEffects& effects, Rewrite rewrite) {
   computation.RemoveDeadInstructions(
       [&](const Instruction& unread) { return !replaced.contains(&unread) && effects.Of(unread); });
   return !replaced.empty() || computation.size() != size;
+}
+
+bool Sweep(Module& module, Rewrite rewrite) {
+  SideEffects effects(module);
+  bool changed = false;
+  for (Computation* computation : SequencedComputations(module)) {
+    changed |= Sweep(*computation, effects, rewrite);
+  }
+  if (changed) module.RemoveDeadComputations();
+  return changed;
 }
 
 bool RemoveDeadCode(Computation& computation, SideEffects& effects) {

@@ -41,6 +41,9 @@ using Rewrite = absl::FunctionRef<Instruction*(Instruction&)>;
 // Cost:       linear.
 bool Sweep(Computation& computation, SideEffects& effects, Rewrite rewrite);
 
+// Sweeps each of SequencedComputations, and deletes the computations that are then dead.
+bool Sweep(Module& module, Rewrite rewrite);
+
 // Deletes what neither the root nor a side effect needs. Returns whether there was any.
 bool RemoveDeadCode(Computation& computation, SideEffects& effects);
 

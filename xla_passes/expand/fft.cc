@@ -7,7 +7,6 @@
 #include <map>
 #include <numbers>
 #include <string_view>
-#include <vector>
 
 #include "support/arithmetic.h"
 #include "xla_passes/expand/expansions.h"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 #include <ranges>
-#include <string>
 #include <string_view>
 #include <utility>
 

@@ -11,17 +11,13 @@
 #include "hlo/builder/tuples.h"
 #include "hlo/ir/module.h"
 #include "hlo/ir/op_table.h"
+#include "support/sort_distinct.h"
 #include "xla_passes/common/cost.h"
 #include "xla_passes/common/sweep.h"
 #include "xla_passes/fusion/fusibility.h"
 
 namespace hlokit {
 namespace {
-
-void SortAndDeduplicate(std::vector<Instruction*>& instructions) {
-  std::ranges::sort(instructions, {}, &Instruction::index);
-  instructions.erase(std::ranges::unique(instructions).begin(), instructions.end());
-}
 
 bool Contains(const std::vector<Instruction*>& sorted, const Instruction* instruction) {
   return std::ranges::binary_search(sorted, instruction->index(), {}, &Instruction::index);
@@ -53,8 +49,8 @@ class Outliner {
 
   int Run(std::vector<Group> groups) && {
     for (Group& group : groups) {
-      SortAndDeduplicate(group.members);
-      SortAndDeduplicate(group.owned);
+      SortDistinct(group.members, &Instruction::index);
+      SortDistinct(group.owned, &Instruction::index);
     }
     FindStored(groups);
     int count = 0;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "hlo/ir/dims.h"
 #include "support/check.h"
 #include "xla_passes/indexing/index.h"
 
@@ -41,21 +42,6 @@ Dims MinorFirst(const Shape& shape, const Dims& dims, bool among) {
     if (absl::c_contains(dims, d) == among) order.push_back(d);
   }
   return order;
-}
-
-// The dimensions below `rank` that are in neither list, ascending.
-Dims OtherDims(int rank, const Dims& a, const Dims& b = {}) {
-  Dims others;
-  for (int64_t d = 0; d < rank; ++d) {
-    if (!absl::c_contains(a, d) && !absl::c_contains(b, d)) others.push_back(d);
-  }
-  return others;
-}
-
-Index Pick(const Index& index, const Dims& dims) {
-  Index picked;
-  for (const int64_t d : dims) picked.push_back(index[d]);
-  return picked;
 }
 
 // The inverse of Pick: index[dims[i]] = components[i].

@@ -15,7 +15,6 @@
 // kernel_builder/planner.cc runs the sweep with each of its kAttempts until the measured cost fits,
 // starting with one that makes no cut for cost. docs/bound.md says what is guaranteed.
 
-#include <cstdint>
 #include <optional>
 #include <vector>
 

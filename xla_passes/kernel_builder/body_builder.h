@@ -1,9 +1,7 @@
 #ifndef HLOKIT_XLA_PASSES_KERNEL_BUILDER_BODY_BUILDER_H_
 #define HLOKIT_XLA_PASSES_KERNEL_BUILDER_BODY_BUILDER_H_
 
-#include <cstdint>
 #include <functional>
-#include <span>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"

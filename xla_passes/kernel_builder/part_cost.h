@@ -1,7 +1,6 @@
 #ifndef HLOKIT_XLA_PASSES_KERNEL_BUILDER_PART_COST_H_
 #define HLOKIT_XLA_PASSES_KERNEL_BUILDER_PART_COST_H_
 
-#include <cstdint>
 #include <vector>
 
 #include "xla_passes/common/cost.h"

@@ -6,7 +6,6 @@
 
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "xla_passes/kernel_builder/body_builder.h"
 #include "xla_passes/kernel_ir/kernel_plan.h"

@@ -4,7 +4,6 @@
 #include <iterator>
 #include <optional>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -40,8 +39,7 @@ constexpr double kMaxExpandedCode = 1 << 22;
 absl::Status CheckLimits(const Instruction& fusion, const FusionPlan& plan,
                          const GpuTarget& target) {
   const auto refuse = [&](const std::string& cause) {
-    return fusion.Error(absl::StatusCode::kResourceExhausted,
-                        absl::StrCat(fusion.name(), ": ", cause));
+    return fusion.Error(absl::StatusCode::kResourceExhausted, fusion.name(), ": ", cause);
   };
   for (const KernelPlan& kernel : plan.kernels) {
     if (kernel.expand_calls && plan.cost.code > kMaxExpandedCode) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <variant>
 
 #include "absl/container/btree_map.h"
 #include "hlo/ir/op_table.h"

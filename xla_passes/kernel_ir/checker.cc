@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
-#include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"

@@ -1,7 +1,6 @@
 #include "xla_passes/kernel_ir/fusion_plan.h"
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 
 namespace hlokit {

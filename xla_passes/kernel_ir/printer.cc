@@ -1,6 +1,5 @@
 #include "xla_passes/kernel_ir/printer.h"
 
-#include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>

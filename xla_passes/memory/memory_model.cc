@@ -1,11 +1,11 @@
 #include "xla_passes/memory/memory_model.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "hlo/analysis/leaf_offsets.h"
 #include "hlo/analysis/offload.h"
 #include "hlo/analysis/roles.h"
+#include "support/sort_distinct.h"
 
 namespace hlokit {
 namespace {
@@ -69,8 +69,7 @@ ArrayList LeavesOf(const Instructions& instructions, const std::vector<ArrayList
 }
 
 ArrayList Distinct(ArrayList arrays) {
-  std::ranges::sort(arrays);
-  arrays.erase(std::unique(arrays.begin(), arrays.end()), arrays.end());
+  SortDistinct(arrays);
   return arrays;
 }
 

@@ -1,8 +1,6 @@
 #include "xla_passes/partitioner/flatten.h"
 
 #include <algorithm>
-#include <optional>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -110,8 +108,8 @@ class Flattener {
   absl::StatusOr<Leaves> Inline(const Instruction& caller, std::span<const Leaves> arguments,
                                 Destination to) {
     if (++to.depth > kMaxCallDepth) {
-      return caller.Error(absl::StatusCode::kResourceExhausted,
-                          absl::StrCat("calls nest more than ", kMaxCallDepth, " deep"));
+      return caller.Error(absl::StatusCode::kResourceExhausted, "calls nest more than ",
+                          kMaxCallDepth, " deep");
     }
     const Computation& callee = *caller.callees().front();
     std::vector<Leaves> values(callee.size());
@@ -119,8 +117,8 @@ class Flattener {
     for (const Instruction* instruction : callee.instructions()) {
       if (++visited_ > kMaxFlatInstructions) {
         return caller.Error(absl::StatusCode::kResourceExhausted,
-                            absl::StrCat("with its calls inlined, the fusion has more than ",
-                                         kMaxFlatInstructions, " instructions"));
+                            "with its calls inlined, the fusion has more than ",
+                            kMaxFlatInstructions, " instructions");
       }
       Leaves& value = values[instruction->index()];
       if (instruction->op() == Op::kParameter) {

@@ -145,9 +145,9 @@ absl::StatusOr<BufferAssignment> AssignBuffers(const Program& program) {
     if (!buffer.NeedsMemory()) continue;
     all_bytes = AddBytes(all_bytes, PaddedSize(buffer.bytes));
     if (all_bytes > kMostBytes) {
-      return buffer.instruction->Error(
-          absl::StatusCode::kResourceExhausted,
-          absl::StrCat("the program's arrays add up to more than ", FormatBytes(kMostBytes)));
+      return buffer.instruction->Error(absl::StatusCode::kResourceExhausted,
+                                       "the program's arrays add up to more than ",
+                                       FormatBytes(kMostBytes));
     }
   }
   BufferAssignment assignment;

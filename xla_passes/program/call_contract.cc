@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <string_view>
 
-#include "absl/strings/str_cat.h"
 #include "hlo/analysis/leaf_offsets.h"
 #include "hlo/ir/alias_text.h"
 #include "hlo/text/shape_text.h"
@@ -24,12 +23,8 @@ bool ReadLayouts(const Instruction& call, CallContract& contract) {
 }
 
 bool NamesArray(const Shape& shape, const Dims& index) {
-  const Shape* part = &shape;
-  for (const int64_t i : index) {
-    if (i < 0 || i >= std::ssize(part->elements())) return false;
-    part = &part->elements()[i];
-  }
-  return part->is_array();
+  const Shape* part = shape.Find(index);
+  return part != nullptr && part->is_array();
 }
 
 bool ReadAliases(const Instruction& call, CallContract& contract) {
@@ -57,8 +52,8 @@ bool ReadAliases(const Instruction& call, CallContract& contract) {
 
 absl::StatusOr<CallContract> ContractOf(const Instruction& call) {
   const auto refuse = [&](std::string_view problem) {
-    return call.Error(absl::StatusCode::kInvalidArgument,
-                      absl::StrCat("the custom call '", call.name(), "' ", problem));
+    return call.Error(absl::StatusCode::kInvalidArgument, "the custom call '", call.name(), "' ",
+                      problem);
   };
   CallContract contract;
   for (const Instruction* operand : call.operands()) {

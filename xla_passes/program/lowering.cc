@@ -79,17 +79,17 @@ class Lowering {
   absl::StatusOr<Arrays> LowerComputation(const Computation& computation,
                                           std::span<const Arrays> arguments) {
     if (++depth_ > kMaxControlDepth) {
-      return computation.root()->Error(
-          absl::StatusCode::kResourceExhausted,
-          absl::StrCat("calls, loops and conditionals nest more than ", kMaxControlDepth, " deep"));
+      return computation.root()->Error(absl::StatusCode::kResourceExhausted,
+                                       "calls, loops and conditionals nest more than ",
+                                       kMaxControlDepth, " deep");
     }
     Values values(computation.size());
     for (const Instruction* instruction : plans_.sequences.at(&computation)) {
       HLOKIT_ASSIGN_OR_RETURN(values[instruction->index()], Lower(*instruction, values, arguments));
       if (++instructions_ + builder_.size() > kMaxProgramSize) {
         return instruction->Error(absl::StatusCode::kResourceExhausted,
-                                  absl::StrCat("with its calls expanded, the program has over ",
-                                               kMaxProgramSize, " steps, buffers and views"));
+                                  "with its calls expanded, the program has over ", kMaxProgramSize,
+                                  " steps, buffers and views");
       }
     }
     --depth_;

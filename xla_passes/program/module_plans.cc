@@ -44,11 +44,10 @@ class Refusals {
 
   absl::Status ToStatus() const {
     if (lines_.empty()) return absl::OkStatus();
-    return absl::UnimplementedError(
-        absl::StrJoin(lines_, "\n", [](std::string* out, const Line& line) {
-          absl::StrAppend(out, line.text);
-          if (line.repeats > 0) absl::StrAppend(out, " (and ", line.repeats, " more like it)");
-        }));
+    return Unimplemented(absl::StrJoin(lines_, "\n", [](std::string* out, const Line& line) {
+      absl::StrAppend(out, line.text);
+      if (line.repeats > 0) absl::StrAppend(out, " (and ", line.repeats, " more like it)");
+    }));
   }
 
  private:

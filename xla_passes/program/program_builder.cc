@@ -1,6 +1,5 @@
 #include "xla_passes/program/program_builder.h"
 
-#include <algorithm>
 #include <memory>
 
 #include "absl/container/flat_hash_set.h"

@@ -19,16 +19,6 @@ namespace {
 // Merging one duplicate can make room for another, so the guard runs until a round changes nothing.
 constexpr int kMaxRounds = 8;
 
-bool ForwardTupleElements(Module& module) {
-  SideEffects effects(module);
-  bool changed = false;
-  for (Computation* computation : SequencedComputations(module)) {
-    changed |= Sweep(*computation, effects, ForwardTupleElement);
-  }
-  if (changed) module.RemoveDeadComputations();
-  return changed;
-}
-
 // Each later round decides again about the duplicates that the first round kept. Only its merges
 // are new, and they replace the first round's remarks on those duplicates.
 void AddLaterRound(std::vector<Remark> round, std::vector<Remark>& remarks) {
@@ -61,7 +51,7 @@ Remark Total(const Module& module, std::span<const Remark> remarks) {
 
 absl::StatusOr<bool> MergeKeepingRecomputation(Module& module, const RematOptions& options,
                                                std::vector<Remark>& remarks) {
-  bool changed = ForwardTupleElements(module);
+  bool changed = Sweep(module, ForwardTupleElement);
   std::vector<Remark> own;
   bool is_settled = false;
   for (int round = 0; !is_settled && round < kMaxRounds; ++round) {

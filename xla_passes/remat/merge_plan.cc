@@ -1,7 +1,6 @@
 #include "xla_passes/remat/merge_plan.h"
 
 #include <algorithm>
-#include <string>
 #include <string_view>
 #include <utility>
 

@@ -1,7 +1,6 @@
 #ifndef HLOKIT_XLA_PASSES_REMAT_MERGE_PLAN_H_
 #define HLOKIT_XLA_PASSES_REMAT_MERGE_PLAN_H_
 
-#include <cstdint>
 #include <vector>
 
 #include "hlo/analysis/flops.h"

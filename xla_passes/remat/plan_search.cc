@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "support/byte_size.h"
 #include "support/status_macros.h"
 #include "xla_passes/simplify/cse.h"
@@ -152,9 +151,8 @@ class PlanSearch {
     const auto& [kept, least] = *std::ranges::min_element(
         profiles_, {}, [](const auto& entry) { return entry.second.temp_bytes; });
     if (profiles_.size() == 1) return least.within_limit;
-    return absl::ResourceExhaustedError(
-        absl::StrCat(least.within_limit.message(), "; that is the best found, with ",
-                     std::ranges::count(kept, true), " values recomputed"));
+    return Exhausted(least.within_limit.message(), "; that is the best found, with ",
+                     std::ranges::count(kept, true), " values recomputed");
   }
 
   const MergePlanner& planner_;

@@ -1,7 +1,6 @@
 #include "xla_passes/remat/values.h"
 
 #include <algorithm>
-#include <optional>
 #include <ranges>
 #include <string_view>
 #include <tuple>

@@ -1,7 +1,6 @@
 // Rules for elementwise ops and reduces. None does arithmetic on floats: x + 0 changes -0, x * 1
 // quiets a NaN, and even a conversion to a wider float and back can change a NaN's payload.
 
-#include <algorithm>
 #include <optional>
 #include <string_view>
 #include <vector>

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "hlo/ir/dims.h"
 #include "support/arithmetic.h"
 #include "xla_passes/simplify/constants.h"
 #include "xla_passes/simplify/rewriter.h"
@@ -20,14 +21,6 @@ namespace {
 constexpr size_t kMaxScatterRounds = 4;
 // Each such gather has a table with an entry for every element of the operand.
 constexpr int64_t kMaxTableSize = 1024;
-
-Dims DimsExcept(int rank, const Dims& excluded) {
-  Dims others;
-  for (int64_t d = 0; d < rank; ++d) {
-    if (std::ranges::count(excluded, d) == 0) others.push_back(d);
-  }
-  return others;
-}
 
 // The index vectors of a gather or a scatter, in row-major order.
 std::vector<Dims> IndexVectors(const Literal& indices, int64_t vector_dim) {
@@ -82,10 +75,10 @@ std::vector<Dims> ClampedStarts(const Instruction& gather, const Literal& indice
 // `windows` has one window for each position along `dim`. Arranges them as the gather's result.
 Instruction* AsGatherResult(Rewriter& rewriter, const Instruction& gather, Instruction* windows,
                             int64_t dim) {
-  Dims dim_first = DimsExcept(windows->shape().rank(), {dim});
+  Dims dim_first = OtherDims(windows->shape().rank(), {dim});
   dim_first.insert(dim_first.begin(), dim);
   const Dims& offsets = gather.dims(Attr::kOffsetDims);
-  Dims order = DimsExcept(gather.shape().rank(), offsets);
+  Dims order = OtherDims(gather.shape().rank(), offsets);
   order.insert(order.end(), offsets.begin(), offsets.end());
   Dims sizes;
   Dims inverse(order.size());
@@ -101,7 +94,7 @@ Instruction* AsGatherResult(Rewriter& rewriter, const Instruction& gather, Instr
 Dims WindowExtent(const Instruction& scatter) {
   const int rank = scatter.shape().rank();
   Dims extent(rank, 1);
-  for (int i = 0; const int64_t d : DimsExcept(rank, scatter.dims(Attr::kInsertedWindowDims))) {
+  for (int i = 0; const int64_t d : OtherDims(rank, scatter.dims(Attr::kInsertedWindowDims))) {
     extent[d] = scatter.operand(2)->shape().dim(scatter.dims(Attr::kUpdateWindowDims)[i++]);
   }
   return extent;
@@ -247,8 +240,7 @@ Instruction* SimplifyGather(Rewriter& rewriter, Instruction& gather) {
   for (size_t d = 0; d < sizes.size(); ++d) box[d] = {first[d], first[d] + sizes[d], 1};
   if (stride == 0) {
     const Dims& offsets = gather.dims(Attr::kOffsetDims);
-    Dims window;
-    for (const int64_t d : offsets) window.push_back(gather.shape().dim(d));
+    const Dims window = Pick(gather.shape().dims(), offsets);
     return rewriter.Broadcast(rewriter.Reshape(rewriter.Slice(x, box), window),
                               gather.shape().dims(), offsets);
   }

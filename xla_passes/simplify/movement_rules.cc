@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "hlo/ir/dims.h"
 #include "xla_passes/simplify/constants.h"
 #include "xla_passes/simplify/rewriter.h"
 
@@ -24,12 +25,6 @@ Dims LongDims(const Dims& dims) {
     if (dims[d] != 1) numbers.push_back(d);
   }
   return numbers;
-}
-
-Dims Pick(const Dims& values, const Dims& positions) {
-  Dims picked;
-  for (const int64_t position : positions) picked.push_back(values[position]);
-  return picked;
 }
 
 int64_t PositionOf(int64_t value, const Dims& values) {

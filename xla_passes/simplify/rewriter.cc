@@ -1,8 +1,6 @@
 #include "xla_passes/simplify/rewriter.h"
 
 #include <algorithm>
-#include <array>
-#include <string>
 #include <utility>
 
 #include "hlo/ir/module.h"

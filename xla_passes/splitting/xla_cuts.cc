@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>

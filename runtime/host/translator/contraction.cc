@@ -1,7 +1,5 @@
 #include "runtime/host/translator/contraction.h"
 
-#include <utility>
-
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"

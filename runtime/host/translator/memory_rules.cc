@@ -5,7 +5,6 @@
 
 #include <cstddef>
 
-#include "absl/functional/function_ref.h"
 #include "runtime/host/translator/floats.h"
 
 namespace hlokit::ptx {
