@@ -14,7 +14,7 @@ _HEADERS = [
     "include/*.h",
     "include/absl/*/*.h",
     "include/catch2/{,generators/,matchers/}*.hpp",
-    "include/google/protobuf/{,io/}*.{h,inc}",
+    "include/google/protobuf/{,io/,json/}*.{h,inc}",
     "include/{llvm,llvm/*,llvm/*/*}/*.h",
     "include/mlir/{AsmParser,Dialect/LLVMIR,IR,Target/LLVMIR,Target/LLVMIR/Dialect/*}/*.h",
     "lib/clang/*/include/{float,inttypes,limits,std*,sanitizer/*}.h",

@@ -6,14 +6,15 @@
 
 #include "support/check.h"
 #include "support/status_macros.h"
+#include "xla_passes/pipeline.h"
 
 namespace hlokit {
 namespace {
 
 class InterpretedModule : public LoadedExecutable {
  public:
-  InterpretedModule(const Module& module, const InterpretOptions& options)
-      : module_(module.Clone()), options_(options) {}
+  InterpretedModule(std::unique_ptr<Module> module, const InterpretOptions& options)
+      : module_(std::move(module)), options_(options) {}
 
   absl::StatusOr<std::vector<Literal>> Run(std::span<const Literal> arguments) const override {
     return Interpret(*module_, arguments, options_);
@@ -53,7 +54,11 @@ absl::StatusOr<std::unique_ptr<LoadedExecutable>> Device::Load(const Module& mod
 absl::StatusOr<std::unique_ptr<LoadedExecutable>> Device::Load(const Module& module,
                                                                CompileOptions options) const {
   if (kind_ == DeviceKind::kInterpreter) {
-    return std::make_unique<InterpretedModule>(module, interpreter_);
+    // The interpreter knows wrappers and library calls only by the HLO that they stand for.
+    std::unique_ptr<Module> plain = module.Clone();
+    HLOKIT_ASSIGN_OR_RETURN(const auto passes, PassesNamed({{"expand-library-calls"}}));
+    HLOKIT_RETURN_IF_ERROR(RunPasses(*plain, passes, {}).status());
+    return std::make_unique<InterpretedModule>(std::move(plain), interpreter_);
   }
   AskForCode(kind_, options);
   HLOKIT_ASSIGN_OR_RETURN(Compilation compilation, Compile(module.Clone(), options));

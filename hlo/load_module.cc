@@ -49,7 +49,13 @@ InputFormat GuessFormat(std::string_view bytes, std::string_view file) {
   // Every proto that we read starts with field 1, whose tag is a newline. Other tags soon follow.
   constexpr size_t kSampleSize = 4096;
   const auto is_tag = [](char c) { return c == '\x12' || c == '\x1a'; };
-  if (bytes.starts_with('\n') && std::ranges::any_of(bytes.substr(0, kSampleSize), is_tag)) {
+  // An unoptimized snapshot has its length before that, whose bytes but the last have their top bit
+  // set.
+  const size_t length = std::ranges::find_if(bytes, absl::ascii_isascii) - bytes.begin();
+  const bool has_length = length > 0 && length < 5 &&
+                          bytes.substr(std::min(length + 1, bytes.size())).starts_with('\n');
+  if ((has_length || bytes.starts_with('\n')) &&
+      std::ranges::any_of(bytes.substr(0, kSampleSize), is_tag)) {
     return InputFormat::kBinaryProto;
   }
   if (StartsWithField(bytes)) return InputFormat::kTextProto;

@@ -28,6 +28,9 @@ absl::Status FileError(std::string_view path, std::string_view action, int error
 constexpr int64_t kMaxFileBytes = (int64_t{2} << 30) - 1;
 constexpr int64_t kMaxPipeBytes = int64_t{256} << 20;
 
+// As in Linux.
+constexpr int kMaxLinks = 40;
+
 // Each of these returns an errno, or 0.
 
 int ReadAll(int file, std::string& contents) {
@@ -68,13 +71,20 @@ int Replace(const std::string& path, std::string_view contents) {
 
   // What a symbolic link points to is replaced, and the link stays.
   std::error_code failure;
-  const std::filesystem::path target = std::filesystem::weakly_canonical(path, failure);
-  if (failure) return failure.value();
+  std::filesystem::path target = path;
+  for (int links = 0; std::filesystem::is_symlink(target, failure); ++links) {
+    if (links == kMaxLinks) return ELOOP;
+    target = target.parent_path() / std::filesystem::read_symlink(target, failure);
+  }
   static std::atomic<int> drafts = 0;
-  const std::string draft =
-      target.parent_path() / absl::StrCat(".hlokit-", getpid(), "-", drafts++, ".tmp");
   const DeferInterrupts until_draft_is_gone;
-  int error = WriteAll(draft, O_CREAT | O_EXCL, contents);
+  std::string draft;
+  int error = EEXIST;
+  // A process that was killed may have left its draft.
+  while (error == EEXIST) {
+    draft = target.parent_path() / absl::StrCat(".hlokit-", getpid(), "-", drafts++, ".tmp");
+    error = WriteAll(draft, O_CREAT | O_EXCL, contents);
+  }
   if (error == 0 && exists && chmod(draft.c_str(), old.st_mode) != 0) error = errno;
   if (error == 0 && std::rename(draft.c_str(), target.c_str()) != 0) error = errno;
   if (error != 0) unlink(draft.c_str());

@@ -13,6 +13,8 @@
 #include "xla_passes/fusion/fuse.h"
 #include "xla_passes/hoisting/hoist_invariants.h"
 #include "xla_passes/hoisting/invariants.h"
+#include "xla_passes/legalize/legalize.h"
+#include "xla_passes/library_calls/library_calls.h"
 #include "xla_passes/memory/schedule.h"
 #include "xla_passes/program/planned_memory.h"
 #include "xla_passes/remat/cse_guard.h"
@@ -70,10 +72,24 @@ absl::StatusOr<bool> RematCse(Module& module, const PassOptions& options, Remark
   return *merged || hoisted;
 }
 
+absl::StatusOr<bool> Expand(Module& module, const PassOptions&, Remarks&) {
+  const bool legalized = Legalize(module);
+  return ExpandOps(module) || legalized;
+}
+
+// A call may be inside an async op or a fusion.
+absl::StatusOr<bool> ExpandLibraries(Module& module, const PassOptions&, Remarks&) {
+  const bool legalized = Legalize(module);
+  HLOKIT_ASSIGN_OR_RETURN(const bool expanded, ExpandLibraryCalls(module));
+  return expanded || legalized;
+}
+
 constexpr Pass kPasses[] = {
-    // First, since the values of random ops follow the order in which they were written.
-    {"expand", "Rewrites the ops that have no emitter into ops that have one.", kAlways,
-     Plain<ExpandOps>},
+    // A compile asks for it if the program is to run.
+    {"expand-library-calls", "Rewrites calls to cuBLAS, cuDNN, CUB and the solvers into HLO.",
+     kOnRequest, ExpandLibraries},
+    // Early, since the values of random ops follow the order in which they were written.
+    {"expand", "Rewrites the ops that have no emitter into ops that have one.", kAlways, Expand},
     {"inline-calls", "Inlines calls, within a budget of growth.", kOptimizing,
      [](Module& module, const PassOptions&, Remarks& remarks) -> absl::StatusOr<bool> {
        return InlineCalls(module, remarks);

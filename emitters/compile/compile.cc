@@ -28,7 +28,9 @@ int JobsOf(const CompileOptions& options) {
 }
 
 absl::Status RunHloPasses(const CompileOptions& options, Compilation& compilation) {
-  HLOKIT_ASSIGN_OR_RETURN(compilation.passes, RunHloPipeline(*compilation.module, options));
+  CompileOptions complete = options;
+  if (options.runnable) complete.pipeline.requested.emplace_back("expand-library-calls");
+  HLOKIT_ASSIGN_OR_RETURN(compilation.passes, RunHloPipeline(*compilation.module, complete));
   return absl::OkStatus();
 }
 

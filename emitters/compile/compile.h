@@ -25,8 +25,8 @@ struct CompileOptions {
   PassOptions passes;
   // The target, and the forms of the kernels that are wanted. If none is, no kernel is emitted.
   KernelCompileOptions kernels;
-  // If false, the executable gets our own code but no steps and no constants, and a call to a
-  // vendor's library is no error.
+  // If false, the executable gets our own code but no steps and no constants, and calls to vendors'
+  // libraries and to the runtime are left as they are.
   bool runnable = true;
   // Puts all kernels in one unit, which only one thread can compile.
   bool single_unit = false;

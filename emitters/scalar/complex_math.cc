@@ -1,6 +1,7 @@
 #include "emitters/scalar/complex_math.h"
 
 #include <cmath>
+#include <numbers>
 
 #include "emitters/ir/builder.h"
 #include "emitters/scalar/real_math.h"
@@ -32,6 +33,7 @@ Complex TimesI(Complex z) { return {-z.im, z.re}; }
 Complex OverI(Complex z) { return {z.im, -z.re}; }
 Complex Conjugate(Complex z) { return {z.re, -z.im}; }
 Complex Plus(Complex z, double number) { return {z.re + number, z.im}; }
+Complex Times(Complex z, double number) { return {z.re * number, z.im * number}; }
 
 Value HasNan(Complex z) { return IsNan(z.re) | IsNan(z.im); }
 Value IsZero(Complex z) { return Equal(z.re, 0.0) & Equal(z.im, 0.0); }
@@ -222,12 +224,16 @@ Complex Evaluate(Op op, Complex a, Complex b) {
       return Cos(a);
     case Op::kDivide:
       return Divide(a, b);
+    case Op::kExp2:
+      return Exp(Times(a, std::numbers::ln2));
     case Op::kExponential:
       return Exp(a);
     case Op::kExponentialMinusOne:
       return Expm1(a);
     case Op::kLog:
       return Log(a);
+    case Op::kLog2:
+      return Times(Log(a), std::numbers::log2e);
     case Op::kLogPlusOne:
       return Log1p(a);
     case Op::kLogistic:

@@ -7,6 +7,7 @@
 #include "emitters/scalar/convert.h"
 #include "emitters/scalar/integer_math.h"
 #include "emitters/scalar/real_math.h"
+#include "hlo/ir/comparison.h"
 #include "hlo/ir/float_format.h"
 #include "support/check.h"
 
@@ -51,9 +52,19 @@ Value EmitCompare(const Instruction& compare, Value a, Value b) {
     const Value otherwise = Compare(comparison, real[0], real[1]);
     return Select(Equal(real[0], real[1]), on_tie, otherwise);
   }
-  const bool is_total = IsFloat(a.type()) && compare.text(Attr::kType) == "TOTALORDER";
-  const Value left = is_total ? TotalOrderKey(a) : Widen(a);
-  return Compare(comparison, left, is_total ? TotalOrderKey(b) : Widen(b));
+  const FloatOrder order = IsFloat(a.type()) ? OrderOf(compare) : FloatOrder::kPartial;
+  if (order == FloatOrder::kTotal) {
+    const Value left = TotalOrderKey(a);
+    return Compare(comparison, left, TotalOrderKey(b));
+  }
+  const Value x = Widen(a);
+  const Value y = Widen(b);
+  const Value holds = Compare(comparison, x, y);
+  if (order == FloatOrder::kPartial) return holds;
+  const Value nans[] = {IsNan(x), IsNan(y)};
+  const Value ranks[] = {Convert(nans[0], kS32), Convert(nans[1], kS32)};
+  const Value by_rank = Compare(comparison, ranks[0], ranks[1]);
+  return Select(nans[0] | nans[1], by_rank, holds);
 }
 
 // f32 has over twice the bits of f16 and bf16, so rounding these results twice changes nothing, and
@@ -118,6 +129,10 @@ Value EmitElementwise(const Instruction& instruction, std::span<const Value> ope
     }
     case Op::kConvert:
       return operand(0);
+    case Op::kFma: {
+      const Value values[] = {Widen(operand(2)), Widen(operand(0)), Widen(operand(1))};
+      return Convert(EmitMultiplyAdd(values[0], values[1], values[2]), type);
+    }
     case Op::kReducePrecision:
       return ReducePrecision(operand(0), instruction.integer(Attr::kExponentBits),
                              instruction.integer(Attr::kMantissaBits));

@@ -22,7 +22,7 @@ constexpr LibdeviceOp kLibdeviceOps[] = {
     {Op::kLog, "log"},        {Op::kLogPlusOne, "log1p"}, {Op::kPower, "pow"},
     {Op::kRemainder, "fmod"}, {Op::kRsqrt, "rsqrt"},      {Op::kRoundNearestAfz, "round"},
     {Op::kSine, "sin"},       {Op::kSinh, "sinh"},        {Op::kTan, "tan"},
-    {Op::kTanh, "tanh"},
+    {Op::kTanh, "tanh"},      {Op::kExp2, "exp2"},        {Op::kLog2, "log2"},
 };
 
 Value Intrinsic(std::string_view name, Value x) {

@@ -20,7 +20,9 @@ double Flops::Of(const Instruction& instruction) const {
     for (const Computation* callee : instruction.callees()) flops += of_computation_.at(callee);
     return flops;
   }
-  if (role != Role::kKernels && role != Role::kLibraryCall && role != Role::kPtxCall) return 0;
+  const bool is_custom = role == Role::kRuntimeCall && instruction.op() == Op::kCustomCall;
+  if (role != Role::kKernels && role != Role::kLibraryCall && role != Role::kPtxCall && !is_custom)
+    return 0;
   for (const Shape* leaf : instruction.shape().leaves()) {
     if (leaf->is_array()) flops += static_cast<double>(leaf->element_count());
   }

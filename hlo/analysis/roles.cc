@@ -11,13 +11,25 @@ namespace hlokit {
 namespace {
 
 constexpr std::string_view kLibraryPrefixes[] = {
-    "__cub$",   "__cublas",    "__cudnn",      "__cusolver",      "__gpu$",
-    "__triton", "cu_cholesky", "cu_lu_pivots", "cu_threefry",     "cublas",
-    "cudnn",    "cusolver",    "cusparse",     "xla.gpu.ext.cub",
+    "__cub$",      "__cublas",        "__cudnn",     "__cusolver", "__gpu$", "__triton",
+    "cu_cholesky", "cu_lu_pivots",    "cu_threefry", "cublas",     "cudnn",  "cusolver",
+    "cusparse",    "xla.gpu.ext.cub", "lapack_",     "blas_",
 };
 
+// We do not model these, since they have no meaning on one device alone.
+constexpr std::string_view kRuntimeOps[] = {
+    "collective-reduce", "infeed", "outfeed",  "ragged-all-to-all", "recv",
+    "recv-done",         "send",   "send-done"};
+
+Role RoleOfUnknown(const Instruction& instruction) {
+  const std::optional<Op> op = OpNamed(instruction.op_name());
+  const bool needs_runtime = op ? HasTrait(*op, Trait::kCollective)
+                                : std::ranges::count(kRuntimeOps, instruction.op_name()) > 0;
+  return needs_runtime ? Role::kRuntimeCall : Role::kKernels;
+}
+
 Role RoleOfCollective(const Instruction& collective) {
-  if (!InvolvesOneDevice(collective)) return Role::kManyDevices;
+  if (!InvolvesOneDevice(collective)) return Role::kRuntimeCall;
   return ReceivesNothing(collective) ? Role::kZero : Role::kForward;
 }
 
@@ -27,7 +39,7 @@ Role RoleOfCustomCall(const Instruction& call) {
   const std::string_view target = call.text(Attr::kCustomCallTarget);
   if (target == "__gpu$xla.gpu.ptx") return Role::kPtxCall;
   const auto is_prefix = [target](std::string_view prefix) { return target.starts_with(prefix); };
-  return std::ranges::any_of(kLibraryPrefixes, is_prefix) ? Role::kLibraryCall : Role::kKernels;
+  return std::ranges::any_of(kLibraryPrefixes, is_prefix) ? Role::kLibraryCall : Role::kRuntimeCall;
 }
 
 bool IsRowMajorInMemory(const Shape& shape) {
@@ -106,9 +118,15 @@ Role RoleOf(const Instruction& instruction) {
       return Role::kZero;
     case Op::kCustomCall:
       return RoleOfCustomCall(instruction);
+    case Op::kUnknown:
+      return RoleOfUnknown(instruction);
     default:
       return Role::kKernels;
   }
+}
+
+std::string_view ExternalName(const Instruction& call) {
+  return call.op() == Op::kCustomCall ? call.text(Attr::kCustomCallTarget) : call.op_name();
 }
 
 bool HaveSameBytes(const Shape& a, const Shape& b) {

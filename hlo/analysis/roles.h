@@ -26,11 +26,14 @@ enum class Role : uint8_t {
   kZero,         // All bits zero, on the only device there is.
   kKernels,      // Whatever the planner makes of it.
   kLibraryCall,  // A custom call to a vendor's library.
-  kManyDevices,  // A collective that needs other devices.
+  kRuntimeCall,  // It needs other devices or the host, or is any other custom call.
   kPtxCall,      // A custom call that brings its kernel as PTX.
 };
 
 Role RoleOf(const Instruction& instruction);
+
+// For a library call or a runtime call: the target of a custom call, or else the op.
+std::string_view ExternalName(const Instruction& call);
 
 // Whether the instructions of what it calls become steps, as opposed to parts of a kernel.
 constexpr bool RunsCallees(Role role) {

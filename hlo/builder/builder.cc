@@ -8,6 +8,7 @@
 #include "hlo/ir/verifier.h"
 #include "support/arithmetic.h"
 #include "support/check.h"
+#include "support/status_macros.h"
 
 namespace hlokit::build {
 namespace {
@@ -68,17 +69,27 @@ std::vector<Shape> ShapesOf(const Values& values) {
   return shapes;
 }
 
-Value Emit(Computation& computation, Op op, const Values& operands,
-           const std::vector<Attribute>& attributes, Shape declared) {
+absl::StatusOr<Value> TryEmit(Computation& computation, Op op, const Values& operands,
+                              const std::vector<Attribute>& attributes, Shape declared) {
   Instruction* instruction = computation.Add(op, std::move(declared), InstructionsOf(operands));
   for (const auto& [key, value] : attributes) instruction->Set(key, value);
   absl::StatusOr<Shape> shape = InferShape(*instruction);
-  HLOKIT_CHECK(shape.ok(), shape.status().message(), " in ", instruction->name(), " of ",
-               computation.name());
+  if (!shape.ok()) {
+    instruction->Become(Op::kTuple, {}).set_shape({});
+    return Invalid(OpName(op), " ", shape.status().message());
+  }
   const bool makes_array = shape->is_array() && op != Op::kGetTupleElement && op != Op::kFusion;
   instruction->set_shape(makes_array ? Shape::Array(shape->type(), shape->dims())
                                      : *std::move(shape));
   return Value(instruction);
+}
+
+Value Emit(Computation& computation, Op op, const Values& operands,
+           const std::vector<Attribute>& attributes, Shape declared) {
+  const absl::StatusOr<Value> value =
+      TryEmit(computation, op, operands, attributes, std::move(declared));
+  HLOKIT_CHECK(value.ok(), value.status().message(), " in ", computation.name());
+  return *value;
 }
 
 ElementType IndexType(int64_t largest) {

@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "hlo/ir/computation.h"
 
 namespace hlokit::build {
@@ -55,6 +56,11 @@ std::vector<Shape> ShapesOf(const Values& values);
 // Any op. `declared` is the shape of an op that does not imply one, such as a reshape.
 Value Emit(Computation& computation, Op op, const Values& operands,
            const std::vector<Attribute>& attributes = {}, Shape declared = {});
+
+// The same for operands that may be invalid. After an error, the computation has a dead, empty
+// tuple more.
+absl::StatusOr<Value> TryEmit(Computation& computation, Op op, const Values& operands,
+                              const std::vector<Attribute>& attributes = {}, Shape declared = {});
 
 // s32 if it holds `largest`, else s64.
 ElementType IndexType(int64_t largest);

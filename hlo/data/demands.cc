@@ -265,6 +265,7 @@ void RequireOperands(const Instruction& instruction, DemandGraph& graph) {
   };
   switch (instruction.op()) {
     case Op::kLog:
+    case Op::kLog2:
     case Op::kLogPlusOne:
     case Op::kRsqrt:
     case Op::kSqrt:

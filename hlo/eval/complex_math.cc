@@ -3,6 +3,7 @@
 #include <cmath>
 #include <complex>
 #include <limits>
+#include <numbers>
 
 namespace hlokit::eval {
 namespace {
@@ -94,6 +95,8 @@ ComplexFunction ComplexFunctionOf(Op op) {
       return [](Complex a, Complex) { return std::cosh(a); };
     case Op::kCosine:
       return [](Complex a, Complex) { return Cosine(a); };
+    case Op::kExp2:
+      return [](Complex a, Complex) { return Exponential(a * std::numbers::ln2); };
     case Op::kExponential:
       return [](Complex a, Complex) { return Exponential(a); };
     case Op::kExponentialMinusOne:
@@ -102,6 +105,8 @@ ComplexFunction ComplexFunctionOf(Op op) {
       return [](Complex a, Complex) { return Complex(a.imag()); };
     case Op::kLog:
       return [](Complex a, Complex) { return Log(a); };
+    case Op::kLog2:
+      return [](Complex a, Complex) { return Log(a) * std::numbers::log2e; };
     case Op::kLogPlusOne:
       return [](Complex a, Complex) { return LogPlusOne(a); };
     case Op::kLogistic:

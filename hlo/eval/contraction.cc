@@ -14,6 +14,7 @@
 #include "hlo/eval/scalar.h"
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/dot_algorithm.h"
+#include "hlo/ir/dot_dims.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/shape.h"
 
@@ -32,12 +33,8 @@ void AddRowTimesMatrix(const T* row, const T* matrix, int64_t depth, int64_t wid
 // As [batch, rows, depth] times [batch, depth, width].
 template <typename T>
 Literal DotIn(const Instruction& dot, const Literal& lhs, const Literal& rhs, ElementType type) {
-  const Dims& lhs_batch = dot.dims(Attr::kLhsBatchDims);
-  const Dims& rhs_batch = dot.dims(Attr::kRhsBatchDims);
-  const Dims& lhs_contracted = dot.dims(Attr::kLhsContractingDims);
-  const Dims& rhs_contracted = dot.dims(Attr::kRhsContractingDims);
-  const Dims lhs_free = OtherDims(lhs.shape().rank(), lhs_batch, lhs_contracted);
-  const Dims rhs_free = OtherDims(rhs.shape().rank(), rhs_batch, rhs_contracted);
+  const auto [lhs_batch, rhs_batch, lhs_contracted, rhs_contracted, lhs_free, rhs_free] =
+      DotDims(dot);
   const int64_t batches = Product(Pick(lhs.shape().dims(), lhs_batch));
   const int64_t rows = Product(Pick(lhs.shape().dims(), lhs_free));
   const int64_t depth = Product(Pick(lhs.shape().dims(), lhs_contracted));
@@ -51,6 +48,68 @@ Literal DotIn(const Instruction& dot, const Literal& lhs, const Literal& rhs, El
                       width, width, sums.data() + row * width);
   }
   return Narrow(sums, dot.shape().WithType(type));
+}
+
+// The group that the element of the left operand at `index` belongs to, if any.
+std::optional<int64_t> GroupAt(const Dims& index, const RaggedDims& ragged, const Literal& sizes) {
+  if (ragged.mode == RaggedDims::Mode::kBatch) return 0;
+  const int64_t first = View::Of(sizes.shape().dims()).At(Pick(index, ragged.outer));
+  int64_t rest = index[ragged.ragged];
+  for (int64_t group = 0; group < sizes.shape().dims().back(); ++group) {
+    const int64_t size = std::max<int64_t>(ReadIndex(sizes, first + group), 0);
+    if (rest < size) return group;
+    rest -= size;
+  }
+  return std::nullopt;
+}
+
+// Each element on the left is multiplied with one row of the right operand, which is brought into
+// the order [group, batch, summed, free].
+template <typename T>
+Literal RaggedDotIn(const Instruction& dot, const Literal& lhs, const Literal& rhs,
+                    const Literal& sizes) {
+  const DotDims dims(dot);
+  const RaggedDims ragged(dot);
+  const Dims& chosen = dot.dims(Attr::kRhsGroupDims);
+  const Literal rows =
+      Transpose(rhs, Join(chosen, Join(dims.rhs_batch, dims.rhs_summed, dims.rhs_free)));
+  const std::vector<T> left = Widen<T>(lhs);
+  const std::vector<T> right = Widen<T>(rows);
+  const View from = View::Of(rows.shape().dims());
+  const View to = View::Of(dot.shape().dims());
+  const int64_t width = rhs.shape().element_count(dims.rhs_free);
+  std::vector<T> sums(dot.shape().element_count());
+  const T* next = left.data();
+  ForEachIndex(lhs.shape().dims(), [&](DimSpan at) {
+    const T* element = next++;
+    const Dims index(at.begin(), at.end());
+    const std::optional<int64_t> group = GroupAt(index, ragged, sizes);
+    if (!group) return;
+    const Dims batch = Pick(index, dims.lhs_batch);
+    const Dims row = Join(Dims(chosen.size(), *group), batch, Pick(index, dims.lhs_summed));
+    const Dims sum = Join(Dims(ragged.mode == RaggedDims::Mode::kSummed ? 1 : 0, *group), batch,
+                          Pick(index, dims.lhs_free));
+    AddRowTimesMatrix(element, right.data() + from.At(row), 1, width, width,
+                      sums.data() + to.At(sum));
+  });
+  return Narrow(sums, dot.shape());
+}
+
+// In f64.
+Literal Scaled(const Literal& operand, const Literal& scale) {
+  const Shape shape = operand.shape().WithType(ElementType::kF64);
+  std::vector<double> values = Widen<double>(operand);
+  if (scale.shape().rank() != shape.rank()) return Narrow(values, shape);
+  const std::vector<double> factors = Widen<double>(scale);
+  double* value = values.data();
+  ForEachIndex(shape.dims(), [&](DimSpan index) {
+    int64_t block = 0;
+    for (int d = 0; d < shape.rank(); ++d) {
+      block = block * scale.shape().dim(d) + index[d] / (shape.dim(d) / scale.shape().dim(d));
+    }
+    *value++ *= factors[block];
+  });
+  return Narrow(values, shape);
 }
 
 // The row-major position, among `input_dims`, that `tap` of the window for `output` reads.
@@ -116,6 +175,8 @@ Literal ConvolutionIn(const Instruction& convolution, const Literal& input, cons
   return Untranspose(Narrow(sums, Shape::Array(type, Pick(shape.dims(), order))), order);
 }
 
+bool IsDouble(ElementType type) { return type == ElementType::kF64; }
+
 bool AnyType(const Instruction& instruction, bool (*is)(ElementType)) {
   return is(instruction.shape().type()) ||
          std::ranges::any_of(instruction.operands(), [&](const Instruction* operand) {
@@ -152,13 +213,30 @@ Literal Contract(const Instruction& product, const Literal& left, const Literal&
 
 }  // namespace
 
-Literal Dot(const Instruction& dot, const Literal& lhs, const Literal& rhs) {
-  return Contract(dot, lhs, rhs, DotIn<Complex>, DotIn<double>, DotIn<uint64_t>);
+Literal Dot(const Instruction& dot, const Literal& lhs, const Literal& rhs, bool sums_in_f32) {
+  return Contract(dot, lhs, rhs, DotIn<Complex>,
+                  sums_in_f32 && !AnyType(dot, IsDouble) ? DotIn<float> : DotIn<double>,
+                  DotIn<uint64_t>);
 }
 
-Literal Convolution(const Instruction& convolution, const Literal& input, const Literal& kernel) {
-  return Contract(convolution, input, kernel, ConvolutionIn<Complex>, ConvolutionIn<double>,
-                  ConvolutionIn<uint64_t>);
+Literal RaggedDot(const Instruction& dot, const Literal& lhs, const Literal& rhs,
+                  const Literal& sizes) {
+  if (AnyType(dot, IsComplex)) return RaggedDotIn<Complex>(dot, lhs, rhs, sizes);
+  return (AnyType(dot, IsFloat) ? RaggedDotIn<double> : RaggedDotIn<uint64_t>)(dot, lhs, rhs,
+                                                                               sizes);
+}
+
+Literal ScaledDot(const Instruction& dot, std::span<const Literal* const> operands) {
+  return DotIn<double>(dot, Scaled(*operands[0], *operands[2]), Scaled(*operands[1], *operands[3]),
+                       dot.shape().type());
+}
+
+Literal Convolution(const Instruction& convolution, const Literal& input, const Literal& kernel,
+                    bool sums_in_f32) {
+  return Contract(
+      convolution, input, kernel, ConvolutionIn<Complex>,
+      sums_in_f32 && !AnyType(convolution, IsDouble) ? ConvolutionIn<float> : ConvolutionIn<double>,
+      ConvolutionIn<uint64_t>);
 }
 
 }  // namespace hlokit::eval

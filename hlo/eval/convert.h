@@ -37,6 +37,8 @@ Scalar StochasticConvert(double x, IntegerType random_type, uint64_t random, Int
 template <typename Wide>
 inline constexpr ElementType kElementTypeOf = ElementType::kU64;
 template <>
+inline constexpr ElementType kElementTypeOf<float> = ElementType::kF32;
+template <>
 inline constexpr ElementType kElementTypeOf<double> = ElementType::kF64;
 template <>
 inline constexpr ElementType kElementTypeOf<Complex> = ElementType::kC128;

@@ -13,6 +13,7 @@
 #include "hlo/eval/integer_math.h"
 #include "hlo/eval/real_math.h"
 #include "hlo/ir/attribute.h"
+#include "hlo/ir/comparison.h"
 #include "hlo/ir/element_type.h"
 #include "hlo/ir/op.h"
 
@@ -80,9 +81,16 @@ ScalarFunction Comparison(const Instruction& compare, ElementType type) {
       return holds(std::pair(x.real(), x.imag()) <=> std::pair(y.real(), y.imag()));
     };
   }
-  if (IsFloat(type) && compare.text(Attr::kType) == "TOTALORDER") {
+  if (IsFloat(type) && OrderOf(compare) == FloatOrder::kTotal) {
     return [=](Scalar a, Scalar b, Scalar) {
       return holds(TotalOrderKey(type, a) <=> TotalOrderKey(type, b));
+    };
+  }
+  if (IsFloat(type) && OrderOf(compare) == FloatOrder::kWeak) {
+    return [=](Scalar a, Scalar b, Scalar) {
+      const double x = ToReal(type, a);
+      const double y = ToReal(type, b);
+      return holds(std::isunordered(x, y) ? std::isnan(x) <=> std::isnan(y) : x <=> y);
     };
   }
   if (IsFloat(type)) {
@@ -125,6 +133,13 @@ ScalarFunction ScalarFunctionOf(const Instruction& instruction) {
       };
     case Op::kConvert:
       return [convert = Converter(from, to)](Scalar x, Scalar, Scalar) { return convert(x); };
+    case Op::kFma:
+      return [=](Scalar a, Scalar b, Scalar c) {
+        const auto single = [=](Scalar x) { return static_cast<float>(ToReal(to, x)); };
+        return FromReal(to, to == ElementType::kF64
+                                ? std::fma(ToReal(to, a), ToReal(to, b), ToReal(to, c))
+                                : std::fma(single(a), single(b), single(c)));
+      };
     case Op::kIsFinite:
       return [=](Scalar x, Scalar, Scalar) { return Scalar{std::isfinite(ToReal(from, x))}; };
     case Op::kReducePrecision:

@@ -186,6 +186,21 @@ class Machine final : public Context {
     return scalar_computations_.try_emplace(&computation, computation, interpret).first->second;
   }
 
+  absl::StatusOr<std::vector<Literal>> CallNested(const Computation& computation,
+                                                  std::span<const Literal> arguments) override {
+    if (nested_reducers_ == kMaxNestedReducers) {
+      return computation.root()->Error(absl::StatusCode::kResourceExhausted,
+                                       "reducers are nested more than ", kMaxNestedReducers,
+                                       " deep");
+    }
+    ++nested_reducers_;
+    absl::StatusOr<std::vector<Literal>> results = Call(computation, arguments);
+    --nested_reducers_;
+    return results;
+  }
+
+  Rounding rounding() const override { return options_.rounding; }
+
   uint64_t NextDraw() override { return draws_++; }
 
  private:
@@ -208,19 +223,6 @@ class Machine final : public Context {
     }
     activation.frame = Frame(*loop->callee(Attr::kBody), OneArgument(std::move(state)));
     return std::nullopt;
-  }
-
-  absl::StatusOr<std::vector<Literal>> CallNested(const Computation& computation,
-                                                  std::span<const Literal> arguments) {
-    if (nested_reducers_ == kMaxNestedReducers) {
-      return computation.root()->Error(absl::StatusCode::kResourceExhausted,
-                                       "reducers are nested more than ", kMaxNestedReducers,
-                                       " deep");
-    }
-    ++nested_reducers_;
-    absl::StatusOr<std::vector<Literal>> results = Call(computation, arguments);
-    --nested_reducers_;
-    return results;
   }
 
   InterpretOptions options_;

@@ -13,11 +13,24 @@
 
 namespace hlokit {
 
+// How the interpreter takes the ops whose last bits a compiler may choose: sums, transcendental
+// functions, complex arithmetic and solvers. All other ops have one right result, and always give
+// it.
+enum class Rounding : uint8_t {
+  kBest,  // In f64, rounded once.
+  // As a compiler might: sums are taken in f32, and a solver's operands are off in their last bits.
+  // These show how far rounding can move a result. What is exact stays exact, except in a solver.
+  kNearest,
+  kUp,
+  kDown,
+};
+
 struct InterpretOptions {
   // One execution of a while loop that would run its body more often is an error.
   int64_t max_loop_iterations = 1'000'000;
   // So is one that is still going after this long; see LoopLimit.
   absl::Duration max_loop_time = absl::InfiniteDuration();
+  Rounding rounding = Rounding::kBest;
 };
 
 // The reference that compiled code is compared with: one instruction at a time, one rounding an

@@ -15,6 +15,8 @@
 #include "hlo/eval/linear_algebra.h"
 #include "hlo/eval/random.h"
 #include "hlo/eval/reduction.h"
+#include "hlo/eval/rounding.h"
+#include "hlo/eval/scan.h"
 #include "hlo/eval/sort.h"
 #include "hlo/ir/attribute.h"
 #include "hlo/ir/literal.h"
@@ -70,6 +72,7 @@ Value Dispatch(const Instruction& instruction, Value& leaves, Literals in, Conte
   const auto callee = [&](Attr key) -> ScalarComputation& {
     return context.Prepare(*instruction.callee(key));
   };
+  const bool sums_in_f32 = context.rounding() != Rounding::kBest;
   if (IsElementwise(instruction.op())) return Own(Elementwise(instruction, in));
   if (HasTrait(instruction.op(), Trait::kCollective)) {
     return ReceivesNothing(instruction) ? Zeros(shape) : std::move(leaves);
@@ -106,15 +109,19 @@ Value Dispatch(const Instruction& instruction, Value& leaves, Literals in, Conte
       return Own(Transpose(*in[0], instruction.dims(Attr::kDimensions)));
 
     case Op::kConvolution:
-      return Own(Convolution(instruction, *in[0], *in[1]));
+      return Own(Convolution(instruction, *in[0], *in[1], sums_in_f32));
     case Op::kDot:
-      return Own(Dot(instruction, *in[0], *in[1]));
+      return Own(Dot(instruction, *in[0], *in[1], sums_in_f32));
+    case Op::kRaggedDot:
+      return Own(RaggedDot(instruction, *in[0], *in[1], *in[2]));
+    case Op::kScaledDot:
+      return Own(ScaledDot(instruction, in));
     case Op::kMap:
       return Own(Map(instruction, in, callee(Attr::kToApply)));
     case Op::kReduce:
-      return Own(Reduce(instruction, in, callee(Attr::kToApply)));
+      return Own(Reduce(instruction, in, callee(Attr::kToApply), sums_in_f32));
     case Op::kReduceWindow:
-      return Own(ReduceWindow(instruction, in, callee(Attr::kToApply)));
+      return Own(ReduceWindow(instruction, in, callee(Attr::kToApply), sums_in_f32));
     case Op::kScatter:
       return ScatterInPlace(instruction, leaves, in, context);
     case Op::kSelectAndScatter:
@@ -183,9 +190,14 @@ bool IsControlFlow(Op op) {
 absl::StatusOr<Value> Apply(const Instruction& instruction, std::vector<Value> operands,
                             Context& context) {
   Value leaves;
+  for (Value& operand : operands) std::ranges::move(operand, std::back_inserter(leaves));
+  PerturbOperands(instruction, context.rounding(), leaves);
   absl::InlinedVector<const Literal*, 4> literals;
-  for (Value& operand : operands) {
-    for (Leaf& leaf : operand) literals.push_back(&*leaves.emplace_back(std::move(leaf)));
+  for (const Leaf& leaf : leaves) literals.push_back(&*leaf);
+  const RoundingScope scope(instruction, context.rounding());
+  if (instruction.op() == Op::kScan) {
+    HLOKIT_ASSIGN_OR_RETURN(std::vector<Literal> results, Scan(instruction, literals, context));
+    return Own(std::move(results));
   }
   Value result = Dispatch(instruction, leaves, literals, context);
   for (const Computation* callee : instruction.callees()) {

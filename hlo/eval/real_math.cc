@@ -44,6 +44,8 @@ RealFunction RealFunctionOf(Op op) {
       return [](double a, double) { return std::cos(a); };
     case Op::kErf:
       return [](double a, double) { return std::erf(a); };
+    case Op::kExp2:
+      return [](double a, double) { return std::exp2(a); };
     case Op::kExponential:
       return [](double a, double) { return std::exp(a); };
     case Op::kExponentialMinusOne:
@@ -54,6 +56,8 @@ RealFunction RealFunctionOf(Op op) {
       return [](double, double) { return 0.0; };
     case Op::kLog:
       return [](double a, double) { return std::log(a); };
+    case Op::kLog2:
+      return [](double a, double) { return std::log2(a); };
     case Op::kLogPlusOne:
       return [](double a, double) { return std::log1p(a); };
     case Op::kLogistic:
@@ -67,7 +71,7 @@ RealFunction RealFunctionOf(Op op) {
     case Op::kRoundNearestAfz:
       return [](double a, double) { return std::round(a); };
     case Op::kRoundNearestEven:
-      return [](double a, double) { return std::nearbyint(a); };
+      return [](double a, double) { return roundeven(a); };
     case Op::kRsqrt:
       return [](double a, double) { return 1 / std::sqrt(a); };
     case Op::kSign:

@@ -35,11 +35,12 @@ bool IsFloatSum(const Computation& reducer) {
 class Reduction {
  public:
   Reduction(const Shape& shape, std::span<const Literal* const> operands,
-            ScalarComputation& reducer)
+            ScalarComputation& reducer, bool sums_in_f32)
       : count_(operands.size() / 2),
         inputs_(ReadersOf(operands.first(count_))),
         reducer_(reducer),
-        is_float_sum_(IsFloatSum(reducer.computation())),
+        is_float_sum_(IsFloatSum(reducer.computation()) &&
+                      !(sums_in_f32 && shape.type() == ElementType::kF32)),
         arguments_(2 * count_) {
     for (const Literal* initial : operands.last(count_)) initial_.push_back(Reader(*initial)[0]);
     for (const Shape* leaf : shape.leaves()) results_.emplace_back(*leaf);
@@ -123,7 +124,7 @@ void ForEachWindow(std::span<const WindowDim> window, DimSpan operand_dims, DimS
 }  // namespace
 
 std::vector<Literal> Reduce(const Instruction& reduce, std::span<const Literal* const> operands,
-                            ScalarComputation& reducer) {
+                            ScalarComputation& reducer, bool sums_in_f32) {
   const Shape& input = operands[0]->shape();
   const Dims strides = View::Of(input.dims()).strides;
   const Dims kept = OtherDims(input.rank(), reduce.dims(Attr::kDimensions));
@@ -136,7 +137,7 @@ std::vector<Literal> Reduce(const Instruction& reduce, std::span<const Literal* 
                  [&](DimSpan index) { offsets.push_back(within.At(index)); });
   }
   const View bases{.strides = Pick(strides, kept)};
-  Reduction reduction(reduce.shape(), operands, reducer);
+  Reduction reduction(reduce.shape(), operands, reducer, sums_in_f32);
   ForEachIndex(reduction.result_dims(),
                [&](DimSpan index) { reduction.Append(bases.At(index), offsets); });
   return std::move(reduction).Finish();
@@ -144,8 +145,8 @@ std::vector<Literal> Reduce(const Instruction& reduce, std::span<const Literal* 
 
 std::vector<Literal> ReduceWindow(const Instruction& reduce,
                                   std::span<const Literal* const> operands,
-                                  ScalarComputation& reducer) {
-  Reduction reduction(reduce.shape(), operands, reducer);
+                                  ScalarComputation& reducer, bool sums_in_f32) {
+  Reduction reduction(reduce.shape(), operands, reducer, sums_in_f32);
   ForEachWindow(reduce.window(), operands[0]->shape().dims(), reduction.result_dims(),
                 [&](DimSpan positions) { reduction.Append(0, positions); });
   return std::move(reduction).Finish();

@@ -12,6 +12,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "hlo/analysis/scan.h"
 #include "hlo/analysis/single_device.h"
 #include "hlo/data/capacity.h"
 #include "hlo/eval/elementwise.h"
@@ -79,6 +80,8 @@ std::optional<std::string> Obstacle(const Instruction& instruction) {
     case Op::kRngGetAndUpdateState:
       return unless(shape.type() == ElementType::kU64 && shape.element_count() == 2,
                     " with a state other than u64[2]");
+    case Op::kScan:
+      return unless(ScansArrays(instruction), " of tuples");
     case Op::kTopk:
       return unless(!IsComplex(instruction.operand(0)->shape().type()), " of complex numbers");
     default:

@@ -47,27 +47,43 @@ constexpr Kind kKinds[] = {
     {"a buffer assignment", kTakeDump, {"BufferAssignment:", "allocation 0:"}},
 };
 
-}  // namespace
-
-std::optional<std::string> DescribeForeignFile(std::string_view bytes) {
+bool StartsAsHlo(std::string_view bytes) {
   Lexer lexer(bytes);
-  const std::string_view code = bytes.substr(lexer.Mark());
-  if (lexer.TryWord("HloModule") || lexer.TryWord("ENTRY")) return std::nullopt;
+  return lexer.TryWord("HloModule") || lexer.TryWord("ENTRY");
+}
+
+// Null if it is none of them.
+const Kind* KindOf(std::string_view bytes) {
+  if (StartsAsHlo(bytes)) return nullptr;
+  const std::string_view code = bytes.substr(Lexer(bytes).Mark());
   const auto starts = [code](std::string_view start) {
     return !start.empty() && code.starts_with(start);
   };
   const auto has = [code](std::string_view sign) {
     return !sign.empty() && absl::StrContains(code, sign);
   };
-  for (const Kind& kind : kKinds) {
-    if (std::ranges::any_of(kind.starts, starts) || std::ranges::any_of(kind.signs, has)) {
-      return absl::StrCat("this is ", kind.name, ", not HLO text. ", kind.advice);
-    }
-  }
+  const auto* found = std::ranges::find_if(kKinds, [&](const Kind& kind) {
+    return std::ranges::any_of(kind.starts, starts) || std::ranges::any_of(kind.signs, has);
+  });
+  return found != std::end(kKinds) ? found : nullptr;
+}
+
+}  // namespace
+
+bool IsStableHlo(std::string_view bytes) {
+  const Kind* kind = KindOf(bytes);
+  return kind != nullptr && kind->advice == kConvert;
+}
+
+std::optional<std::string> DescribeForeignFile(std::string_view bytes) {
+  if (StartsAsHlo(bytes)) return std::nullopt;
+  if (const Kind* kind = KindOf(bytes))
+    return absl::StrCat("this is ", kind->name, ", not HLO text. ", kind->advice);
   if (absl::StrContains(bytes, '\0')) {
     return absl::StrCat("this is a binary file, not HLO text. ", kTakeDump);
   }
-  if (code.empty() || has("=") || has("{")) return std::nullopt;
+  const std::string_view code = bytes.substr(Lexer(bytes).Mark());
+  if (code.empty() || code.find_first_of("={") != std::string_view::npos) return std::nullopt;
   return absl::StrCat("this text has no HLO in it. ", kTakeDump);
 }
 

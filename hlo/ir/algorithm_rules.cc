@@ -115,6 +115,48 @@ absl::StatusOr<Shape> InferRngBitGenerator(const Instruction& instruction) {
   return Shape::Tuple({OperandShape(instruction, 0), shape.elements()[1]});
 }
 
+// The computation maps a slice of each input and the carries to a slice of each output and the
+// next carries.
+absl::StatusOr<Shape> InferScan(const Instruction& instruction) {
+  const Computation& step = *instruction.callee(Attr::kToApply);
+  const int64_t carries = instruction.integer(Attr::kNumCarries);
+  const Shape& root = step.root()->shape();
+  std::vector<Shape> results = root.is_tuple() ? root.elements() : std::vector{root};
+  HLOKIT_RETURN_IF_ERROR(CheckCount(instruction.dims(Attr::kDimensions).size(), 1, "dimension"));
+  HLOKIT_RETURN_IF_ERROR(
+      CheckCount(step.parameters().size(), instruction.operand_count(), "parameters"));
+  HLOKIT_REQUIRE(carries >= 0 &&
+                     carries <= std::min<int64_t>(instruction.operand_count(), std::ssize(results)),
+                 "cannot have ", carries, " carries");
+  const int64_t inputs = instruction.operand_count() - carries;
+  const int64_t outputs = std::ssize(results) - carries;
+  const int64_t d = instruction.dims(Attr::kDimensions)[0];
+  const std::vector<const Shape*> measured =
+      (inputs > 0 ? OperandShape(instruction, 0) : instruction.shape()).leaves();
+  HLOKIT_REQUIRE(d >= 0 && !measured.empty() && d < measured[0]->rank(),
+                 "has no array with the dimension ", d);
+  const auto stacked = [&](const Shape& slice) -> absl::StatusOr<Shape> {
+    HLOKIT_REQUIRE(slice.is_array() && d <= slice.rank(), "cannot stack ", Show(slice),
+                   " along dimension ", d);
+    Dims dims = slice.dims();
+    dims.insert(dims.begin() + d, measured[0]->dim(d));
+    return Shape::Array(slice.type(), dims);
+  };
+  for (int i = 0; i < instruction.operand_count(); ++i) {
+    const Shape& parameter = step.parameters()[i]->shape();
+    HLOKIT_ASSIGN_OR_RETURN(const Shape expected, i < inputs ? stacked(parameter) : parameter);
+    HLOKIT_RETURN_IF_ERROR(
+        CheckShape(OperandShape(instruction, i), expected, instruction.operand(i)->name()));
+    if (i >= inputs)
+      HLOKIT_RETURN_IF_ERROR(
+          CheckShape(results[outputs + i - inputs], parameter, "its next carry"));
+  }
+  for (Shape& output : std::span(results).first(outputs)) {
+    HLOKIT_ASSIGN_OR_RETURN(output, stacked(output));
+  }
+  return root.is_tuple() ? Shape::Tuple(std::move(results)) : results[0];
+}
+
 absl::StatusOr<Shape> InferSort(const Instruction& instruction) {
   HLOKIT_RETURN_IF_ERROR(CheckArrayOperands(instruction));
   HLOKIT_RETURN_IF_ERROR(CheckEqualDimensions(instruction.operands()));

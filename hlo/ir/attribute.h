@@ -32,6 +32,7 @@ enum class Attr : uint8_t {
   kChannelId,
   kInferredDimension,
   kCrossProgramPrefetchIndex,
+  kNumCarries,
   // bool
   kIndicesAreSorted,
   kUniqueIndices,
@@ -44,6 +45,8 @@ enum class Attr : uint8_t {
   kIsComposite,
   kConstrainLayout,
   kUseGlobalDeviceIds,
+  kIsReverse,
+  kIsAssociative,
   // Dims
   kDimensions,
   kDynamicSliceSizes,
@@ -63,10 +66,13 @@ enum class Attr : uint8_t {
   kRhsBatchDims,
   kRhsContractingDims,
   kFftLength,
+  kLhsRaggedDims,
+  kRhsGroupDims,
   // std::string: one word, such as `kLoop`, `GT` or `TOTALORDER`, or a string without its quotes.
   kKind,
   kDirection,
   kType,
+  kOrder,
   kTransposeA,
   kFftType,
   kDistribution,

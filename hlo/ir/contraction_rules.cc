@@ -1,6 +1,7 @@
 #include <array>
 #include <utility>
 
+#include "hlo/ir/dot_dims.h"
 #include "hlo/ir/rule_checks.h"
 #include "hlo/ir/shape_rules.h"
 
@@ -118,22 +119,61 @@ absl::StatusOr<Shape> InferDot(const Instruction& instruction) {
   HLOKIT_RETURN_IF_ERROR(CheckArrayOperands(instruction));
   const Shape& lhs = OperandShape(instruction, 0);
   const Shape& rhs = OperandShape(instruction, 1);
-  const Dims& lhs_batch = instruction.dims(Attr::kLhsBatchDims);
-  const Dims& rhs_batch = instruction.dims(Attr::kRhsBatchDims);
-  const Dims lhs_paired = Join(lhs_batch, instruction.dims(Attr::kLhsContractingDims));
-  const Dims rhs_paired = Join(rhs_batch, instruction.dims(Attr::kRhsContractingDims));
+  const DotDims dims(instruction);
+  const Dims lhs_paired = Join(dims.lhs_batch, dims.lhs_summed);
+  const Dims rhs_paired = Join(dims.rhs_batch, dims.rhs_summed);
   HLOKIT_RETURN_IF_ERROR(
       CheckDimensionNumbers(lhs_paired, lhs.rank(), "lhs_batch_dims and lhs_contracting_dims"));
   HLOKIT_RETURN_IF_ERROR(
       CheckDimensionNumbers(rhs_paired, rhs.rank(), "rhs_batch_dims and rhs_contracting_dims"));
-  HLOKIT_RETURN_IF_ERROR(CheckCount(rhs_batch.size(), lhs_batch.size(), "rhs_batch_dims"));
+  HLOKIT_RETURN_IF_ERROR(
+      CheckCount(dims.rhs_batch.size(), dims.lhs_batch.size(), "rhs_batch_dims"));
   HLOKIT_REQUIRE(Pick(lhs.dims(), lhs_paired) == Pick(rhs.dims(), rhs_paired),
                  "needs batch and contracting dimensions of equal sizes, found ",
                  Show(Pick(lhs.dims(), lhs_paired)), " in ", Show(lhs), " and ",
                  Show(Pick(rhs.dims(), rhs_paired)), " in ", Show(rhs));
-  return ProductShape(instruction,
-                      Join(Pick(lhs.dims(), Join(lhs_batch, OtherDims(lhs.rank(), lhs_paired))),
-                           Pick(rhs.dims(), OtherDims(rhs.rank(), rhs_paired))));
+  return ProductShape(instruction, Join(Pick(lhs.dims(), Join(dims.lhs_batch, dims.lhs_free)),
+                                        Pick(rhs.dims(), dims.rhs_free)));
+}
+
+absl::StatusOr<Shape> InferRaggedDot(const Instruction& instruction) {
+  HLOKIT_ASSIGN_OR_RETURN(const Shape product, InferDot(instruction));
+  const Shape& lhs = OperandShape(instruction, 0);
+  const Shape& rhs = OperandShape(instruction, 1);
+  const Shape& sizes = OperandShape(instruction, 2);
+  const Dims& divided = instruction.dims(Attr::kLhsRaggedDims);
+  HLOKIT_RETURN_IF_ERROR(CheckCount(divided.size(), 1, "ragged dimension"));
+  HLOKIT_RETURN_IF_ERROR(CheckDimensionNumbers(divided, lhs.rank(), "lhs_ragged_dims"));
+  HLOKIT_REQUIRE(IsInteger(sizes.type()) && sizes.rank() > 0,
+                 "needs an array of integers as group sizes, found ", Show(sizes));
+  const RaggedDims ragged(instruction);
+  const Dims groups = {sizes.dims().back()};
+  HLOKIT_RETURN_IF_ERROR(
+      CheckShape(sizes, Shape::Array(sizes.type(), Join(Pick(lhs.dims(), ragged.outer), groups)),
+                 "its group sizes"));
+  const DotDims dims(instruction);
+  const Dims& chosen = instruction.dims(Attr::kRhsGroupDims);
+  HLOKIT_RETURN_IF_ERROR(CheckDimensionNumbers(Join(chosen, dims.rhs_batch, dims.rhs_summed),
+                                               rhs.rank(), "rhs_group_dims"));
+  const Dims needed = ragged.mode == RaggedDims::Mode::kFree ? groups : Dims();
+  HLOKIT_REQUIRE(Pick(rhs.dims(), chosen) == needed, "needs rhs_group_dims of the sizes ",
+                 Show(needed));
+  if (ragged.mode != RaggedDims::Mode::kSummed) return product;
+  return Shape::Array(product.type(), Join(groups, product.dims()));
+}
+
+// A scale has one element for each block of its operand. One of another rank stands for no scale.
+absl::StatusOr<Shape> InferScaledDot(const Instruction& instruction) {
+  HLOKIT_ASSIGN_OR_RETURN(Shape product, InferDot(instruction));
+  for (const int i : {0, 1}) {
+    const Shape& operand = OperandShape(instruction, i);
+    const Shape& scale = OperandShape(instruction, i + 2);
+    const auto divides = [](int64_t part, int64_t whole) { return part > 0 && whole % part == 0; };
+    HLOKIT_REQUIRE(
+        scale.element_count() == 1 || std::ranges::equal(scale.dims(), operand.dims(), divides),
+        "cannot scale ", Show(operand), " by ", Show(scale));
+  }
+  return product;
 }
 
 absl::StatusOr<Shape> InferReduce(const Instruction& instruction) {

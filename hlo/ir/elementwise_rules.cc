@@ -15,8 +15,10 @@ absl::StatusOr<Shape> CommonShape(const Instruction& instruction, bool accepted,
   HLOKIT_RETURN_IF_ERROR(CheckEqualDimensions(instruction.operands()));
   const Shape& shape = OperandShape(instruction, 0);
   HLOKIT_REQUIRE(accepted, "needs ", types, " operands, found ", Show(shape));
-  HLOKIT_RETURN_IF_ERROR(
-      CheckType(instruction.operands().back()->shape().type(), shape.type(), "its second operand"));
+  for (int i = 1; i < instruction.operand_count(); ++i) {
+    HLOKIT_RETURN_IF_ERROR(CheckType(OperandShape(instruction, i).type(), shape.type(),
+                                     i == 1 ? "its second operand" : "its third operand"));
+  }
   return shape;
 }
 
@@ -72,6 +74,7 @@ absl::StatusOr<Shape> InferClamp(const Instruction& instruction) {
 absl::StatusOr<Shape> InferCompare(const Instruction& instruction) {
   HLOKIT_RETURN_IF_ERROR(
       CheckWord(instruction, Attr::kDirection, {"EQ", "NE", "LT", "LE", "GT", "GE"}));
+  HLOKIT_RETURN_IF_ERROR(CheckWord(instruction, Attr::kOrder, {"PARTIAL", "TOTAL", "WEAK"}));
   HLOKIT_ASSIGN_OR_RETURN(const Shape shape, InferArithmetic(instruction));
   if (IsFloat(ComponentType(shape.type()))) {
     HLOKIT_RETURN_IF_ERROR(CheckWord(instruction, Attr::kType, {"FLOAT", "TOTALORDER"}));

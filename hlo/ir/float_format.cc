@@ -81,8 +81,7 @@ uint64_t RoundMagnitude(const FloatFormat& format, double magnitude) {
   const int min_exponent = 1 - format.bias;
   if (own_exponent > format.bias + 2 * format.exponent_bits) return SignBit(format);
   const int exponent = std::max(own_exponent, min_exponent);
-  const double significand =
-      std::nearbyint(magnitude * PowerOfTwo(format.mantissa_bits - exponent));
+  const double significand = roundeven(magnitude * PowerOfTwo(format.mantissa_bits - exponent));
   return (static_cast<uint64_t>(exponent - min_exponent) << format.mantissa_bits) +
          static_cast<uint64_t>(significand);
 }

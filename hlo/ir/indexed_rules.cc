@@ -8,6 +8,9 @@ namespace hlokit {
 namespace {
 
 absl::Status CheckStartIndices(std::span<Instruction* const> indices, const Shape& operand) {
+  if (indices.size() == 1 && indices[0]->shape().dims() == Dims{operand.rank()}) {
+    return Unimplemented("has its start indices in one vector");
+  }
   HLOKIT_RETURN_IF_ERROR(CheckCount(indices.size(), operand.rank(), "start indices"));
   for (const Instruction* index : indices) {
     const Shape& shape = index->shape();

@@ -101,6 +101,8 @@ class Instruction {
     // If the parentheses held more than a list of operands: the text before each, and after all.
     std::vector<std::string> text_around_operands;
     std::string proto_fields;  // In wire format.
+    // For a form of a known op that we do not model: what breaks our rule, as `needs ...`.
+    std::string complaint;
   };
   // Null if there is nothing.
   const Unmodelled* unmodelled() const { return unmodelled_.get(); }

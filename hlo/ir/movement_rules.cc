@@ -140,7 +140,11 @@ absl::StatusOr<Shape> InferTranspose(const Instruction& instruction) {
   const Dims& permutation = instruction.dims(Attr::kDimensions);
   HLOKIT_RETURN_IF_ERROR(CheckCount(permutation.size(), from.rank(), "dimensions"));
   HLOKIT_RETURN_IF_ERROR(CheckDimensionNumbers(permutation, from.rank(), "dimensions"));
-  return Shape::Array(from.type(), Pick(from.dims(), permutation));
+  // As in XLA, the layout is the one that moves nothing.
+  Layout layout = from.layout();
+  for (int64_t& d : layout.minor_to_major)
+    d = std::ranges::find(permutation, d) - permutation.begin();
+  return Shape::Array(from.type(), Pick(from.dims(), permutation), std::move(layout));
 }
 
 }  // namespace hlokit

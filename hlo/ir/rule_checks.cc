@@ -111,6 +111,9 @@ absl::Status CheckReducer(const Computation& reducer, std::span<Instruction* con
     results.push_back(Shape::Scalar(parameters[i]));
   }
   HLOKIT_RETURN_IF_ERROR(CheckScalarParameters(reducer, parameters));
+  if (inputs.size() == 1 && reducer.root()->shape().EqualsIgnoringLayout(Shape::Tuple(results))) {
+    return Unimplemented("has a reducer that returns a tuple of one");
+  }
   return CheckShape(reducer.root()->shape(), OneOrTuple(std::move(results)),
                     "the result of its reducer");
 }

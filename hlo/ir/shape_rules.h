@@ -24,11 +24,12 @@ Rule InferBitcast, InferBitcastConvert, InferBroadcast, InferConcatenate, InferI
 Rule InferDynamicSlice, InferDynamicUpdateSlice, InferGather, InferScatter;
 
 // contraction_rules.cc
-Rule InferConvolution, InferDot, InferReduce, InferReduceWindow, InferSelectAndScatter;
+Rule InferConvolution, InferDot, InferRaggedDot, InferScaledDot, InferReduce, InferReduceWindow,
+    InferSelectAndScatter;
 
 // algorithm_rules.cc
 Rule InferBatchNorm, InferCholesky, InferFft, InferGetDimensionSize, InferRng, InferRngBitGenerator,
-    InferSort, InferTopk, InferTriangularSolve;
+    InferScan, InferSort, InferTopk, InferTriangularSolve;
 
 // structure_rules.cc
 Rule InferAddDependency, InferAfterAll, InferCall, InferConditional, InferConstant, InferCopyDone,

@@ -164,8 +164,10 @@ absl::Status VerifyModule(const Module& module, Excuse excuse) {
 bool IsBeyondOurRule(const Instruction& instruction, const absl::Status& complaint) {
   if (instruction.op() == Op::kParameter || instruction.op() == Op::kConstant) return false;
   if (absl::IsUnimplemented(complaint)) {
-    // Only XLA's own passes may mix float types, except in a reduce-window.
-    constexpr Op kAlways[] = {Op::kBitcast, Op::kReduceWindow, Op::kRngBitGenerator};
+    // Only XLA's own passes may mix float types, except in the ops that fold.
+    constexpr Op kAlways[] = {Op::kBitcast, Op::kDynamicSlice, Op::kDynamicUpdateSlice,
+                              Op::kReduce,  Op::kReduceWindow, Op::kRngBitGenerator,
+                              Op::kScan,    Op::kScatter};
     return instruction.parent()->parent()->is_scheduled() ||
            std::ranges::count(kAlways, instruction.op()) > 0;
   }
@@ -202,9 +204,12 @@ absl::Status VerifyInput(Module& module, std::vector<std::string>* warnings) {
     if (warnings != nullptr && ++excused == 1) {
       warnings->push_back(
           absl::StrCat(Blame(instruction, complaint).message(),
-                       "; such instructions are kept as they are, but cannot be run"));
+                       "; such instructions are kept as they are, and may not run"));
     }
     instruction.MakeOpaque();
+    Instruction::Unmodelled unmodelled = *instruction.unmodelled();
+    unmodelled.complaint = complaint.message();
+    instruction.set_unmodelled(std::move(unmodelled));
     return true;
   });
 }

@@ -56,6 +56,7 @@ constexpr Mapping kMappings[] = {
     {"is_host_transfer", "is_host_transfer"},
     {"direction", "comparison_direction", &kWord},
     {"type", "comparison_type", &kWord},
+    {"order", "comparison_order", &kWord},
     {"exponent_bits", "exponent_bits"},
     {"mantissa_bits", "mantissa_bits"},
     {"slice", "slice_dimensions", &kSlice},

@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/ir/comparison.h"
 #include "hlo/ir/constant.h"
 #include "hlo/ir/name_table.h"
 #include "hlo/proto/attribute_proto.h"
@@ -162,8 +163,8 @@ class ModuleReader {
 
     if (op == Op::kParameter) HLOKIT_RETURN_IF_ERROR(TakeParameterNumber(proto, instruction));
     if (op == Op::kConstant) HLOKIT_RETURN_IF_ERROR(TakeLiteral(proto, instruction));
-    if (op == Op::kCompare && !operands.empty()) TakeComparisonOrder(operands[0]->shape(), proto);
     HLOKIT_RETURN_IF_ERROR(TakeAttributes(proto, instruction));
+    if (op == Op::kCompare && !operands.empty()) RespellOrder(instruction);
     HLOKIT_RETURN_IF_ERROR(TakeReferences(proto, instruction));
     if (!instructions_.emplace(LocalId(proto.id()), &instruction).second) {
       return Invalid("its id ", proto.id(), " is taken");
@@ -177,18 +178,6 @@ class ModuleReader {
     unmodelled.proto_fields = EncodeLeftovers(partly_unknown, proto);
     if (!unmodelled.proto_fields.empty()) instruction.set_unmodelled(std::move(unmodelled));
     return absl::OkStatus();
-  }
-
-  // Newer XLA states the order of every comparison. It still reads the older form, which is ours.
-  static void TakeComparisonOrder(const Shape& compared, pb::HloInstructionProto& proto) {
-    if (!compared.is_array()) return;
-    const bool has_nans = IsFloat(compared.type()) || IsComplex(compared.type());
-    if (proto.comparison_order() == (has_nans ? "PARTIAL" : "TOTAL")) {
-      proto.clear_comparison_order();
-    } else if (proto.comparison_order() == "TOTAL") {
-      proto.clear_comparison_order();
-      proto.set_comparison_type("TOTALORDER");
-    }
   }
 
   absl::Status InlineBackendConfig(pb::HloInstructionProto& proto) {

@@ -12,6 +12,7 @@
 #include "hlo/proto/hlo.pb.h"
 #include "hlo/proto/module_proto.h"
 #include "hlo/proto/shape_proto.h"
+#include "hlo/proto/unoptimized_snapshot.h"
 #include "support/status_macros.h"
 
 namespace hlokit {
@@ -47,37 +48,58 @@ class Complaints : public protobuf::io::ErrorCollector {
   std::string warning_;
 };
 
-// Nothing in the input says which message it is, but only the right guess finds computations.
-absl::StatusOr<pb::HloSnapshot> Decode(std::string_view bytes, const ProtoReadOptions& options) {
-  pb::HloSnapshot snapshot;
-  const auto decode_as = [&](protobuf::Message& message) -> absl::StatusOr<bool> {
-    if (options.encoding == ProtoEncoding::kBinary) {
-      return message.ParseFromString(bytes) && snapshot.hlo().hlo_module().computations_size() > 0;
-    }
-    Complaints complaints(options.file);
-    protobuf::TextFormat::Parser parser;
-    parser.RecordErrorsTo(&complaints);
-    parser.AllowUnknownField(true);
-    parser.SetRecursionLimit(kMaxMessageDepth);
-    if (!parser.ParseFromString(bytes, &message)) {
-      return Invalid(complaints.error());
-    }
-    if (snapshot.hlo().hlo_module().computations_size() == 0) return false;
-    if (options.warnings != nullptr && !complaints.warning().empty()) {
-      options.warnings->push_back(absl::StrCat(
-          complaints.warning(), " Such fields are dropped; a binary proto keeps them"));
-    }
-    return true;
-  };
-  HLOKIT_ASSIGN_OR_RETURN(bool found, decode_as(snapshot));
-  for (const bool is_wrapped : {true, false}) {
-    if (found) break;
-    snapshot.Clear();
-    pb::HloProto& hlo = *snapshot.mutable_hlo();
-    HLOKIT_ASSIGN_OR_RETURN(found,
-                            is_wrapped ? decode_as(hlo) : decode_as(*hlo.mutable_hlo_module()));
+// A module and the arguments of each of its partitions. The literals of a binary file may be in
+// `rest`.
+struct Decoded {
+  pb::HloUnoptimizedSnapshot snapshot;
+  std::string_view rest;
+};
+
+// Whether `bytes` is a `message`, which it is only if that gives `module` computations.
+absl::StatusOr<bool> DecodeAs(protobuf::Message& message,
+                              absl::FunctionRef<const pb::HloModuleProto&()> module,
+                              std::string_view bytes, const ProtoReadOptions& options) {
+  if (options.encoding == ProtoEncoding::kBinary)
+    return message.ParseFromString(bytes) && module().computations_size() > 0;
+  Complaints complaints(options.file);
+  protobuf::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&complaints);
+  parser.AllowUnknownField(true);
+  parser.SetRecursionLimit(kMaxMessageDepth);
+  if (!parser.ParseFromString(bytes, &message)) return Invalid(complaints.error());
+  if (module().computations_size() == 0) return false;
+  if (options.warnings != nullptr && !complaints.warning().empty()) {
+    options.warnings->push_back(
+        absl::StrCat(complaints.warning(), " Such fields are dropped; a binary proto keeps them"));
   }
-  if (found) return snapshot;
+  return true;
+}
+
+// Nothing in the input says which message it is, but only the right guess finds computations.
+absl::StatusOr<Decoded> Decode(std::string_view bytes, const ProtoReadOptions& options) {
+  Decoded decoded;
+  pb::HloUnoptimizedSnapshot& unoptimized = decoded.snapshot;
+  pb::HloSnapshot snapshot;
+  HLOKIT_ASSIGN_OR_RETURN(
+      bool found,
+      DecodeAs(snapshot, [&]() -> auto& { return snapshot.hlo().hlo_module(); }, bytes, options));
+  if (found) {
+    unoptimized.mutable_hlo_module()->Swap(snapshot.mutable_hlo()->mutable_hlo_module());
+    unoptimized.add_partitions()->mutable_arguments()->Swap(snapshot.mutable_arguments());
+    return decoded;
+  }
+  const auto module = [&]() -> auto& { return unoptimized.hlo_module(); };
+  // An HloProto reads as an HloUnoptimizedSnapshot without arguments.
+  HLOKIT_ASSIGN_OR_RETURN(found, DecodeAs(unoptimized, module, bytes, options));
+  if (found) return decoded;
+  unoptimized.Clear();
+  HLOKIT_ASSIGN_OR_RETURN(found,
+                          DecodeAs(*unoptimized.mutable_hlo_module(), module, bytes, options));
+  if (found) return decoded;
+  decoded.rest = bytes;
+  if (options.encoding == ProtoEncoding::kBinary &&
+      TakeUnoptimizedSnapshot(decoded.rest, unoptimized))
+    return decoded;
   return InvalidFile(options.file,
                      "this is not a complete HloModuleProto, HloProto or HloSnapshot");
 }
@@ -94,13 +116,18 @@ absl::Status CheckArguments(const Computation& entry, std::span<const Literal> a
   return Invalid("the snapshot's arguments do not match the parameters of ", entry.name());
 }
 
-absl::Status ReadArguments(const pb::HloSnapshot& snapshot, const Computation& entry,
-                           std::vector<Literal>& arguments) {
+absl::Status ReadArguments(const Decoded& decoded, const Computation& entry,
+                           const ProtoReadOptions& options) {
+  std::vector<Literal>& arguments = *options.arguments;
   arguments.clear();
-  for (const pb::LiteralProto& argument : snapshot.arguments()) {
-    HLOKIT_RETURN_IF_ERROR(LiteralFromProto(argument, arguments));
+  const auto& partitions = decoded.snapshot.partitions();
+  if (partitions.size() > 1 && options.warnings != nullptr) {
+    options.warnings->push_back(absl::StrCat(options.file, ":1:1: the snapshot's arguments are in ",
+                                             partitions.size(), " partitions, and are not read"));
   }
-  return snapshot.arguments().empty() ? absl::OkStatus() : CheckArguments(entry, arguments);
+  if (partitions.size() != 1) return absl::OkStatus();
+  HLOKIT_RETURN_IF_ERROR(ReadInputs(partitions[0], decoded.rest, arguments));
+  return arguments.empty() ? absl::OkStatus() : CheckArguments(entry, arguments);
 }
 
 absl::StatusOr<std::string> Encode(protobuf::Message& message, ProtoEncoding encoding) {
@@ -126,13 +153,13 @@ absl::StatusOr<std::unique_ptr<Module>> ReadProto(std::string_view bytes,
   const auto located = [&options](const absl::Status& status) {
     return InvalidFile(options.file, status.message());
   };
-  HLOKIT_ASSIGN_OR_RETURN(pb::HloSnapshot snapshot, Decode(bytes, options));
+  HLOKIT_ASSIGN_OR_RETURN(Decoded decoded, Decode(bytes, options));
   absl::StatusOr<std::unique_ptr<Module>> module = ModuleFromProto(
-      std::move(*snapshot.mutable_hlo()->mutable_hlo_module()), options.file, options.warnings);
+      std::move(*decoded.snapshot.mutable_hlo_module()), options.file, options.warnings);
   if (!module.ok()) return located(module.status());
   HLOKIT_RETURN_IF_ERROR(VerifyInput(**module, options.warnings));
   if (options.arguments != nullptr) {
-    const absl::Status status = ReadArguments(snapshot, *(*module)->entry(), *options.arguments);
+    const absl::Status status = ReadArguments(decoded, *(*module)->entry(), options);
     if (!status.ok()) return located(status);
   }
   return module;

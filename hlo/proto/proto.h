@@ -26,10 +26,10 @@ struct ProtoReadOptions {
   std::vector<Literal>* arguments = nullptr;
 };
 
-// Reads and verifies an HloModuleProto, an HloProto or an HloSnapshot, whichever `bytes` holds.
-// Unknown fields of a binary proto are kept for WriteProto, and make their instruction opaque.
-// Names that are unique and valid in HLO text, as XLA's are, stay as they are; ids do not.
-// An error is InvalidArgument, as `file:line:column: cause`.
+// Reads and verifies an HloModuleProto, an HloProto, an HloSnapshot or an HloUnoptimizedSnapshot,
+// whichever `bytes` holds. Unknown fields of a binary proto are kept for WriteProto, and make their
+// instruction opaque. Names that are unique and valid in HLO text, as XLA's are, stay as they are;
+// ids do not. An error is InvalidArgument, as `file:line:column: cause`.
 absl::StatusOr<std::unique_ptr<Module>> ReadProto(std::string_view bytes,
                                                   const ProtoReadOptions& options = {});
 

@@ -5,6 +5,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/ir/comparison.h"
 #include "hlo/ir/constant.h"
 #include "hlo/ir/op_table.h"
 #include "hlo/ir/verifier.h"
@@ -41,6 +42,18 @@ void ForEachWord(std::string_view text, Visit visit) {
       lexer.Rewind(start + 1);
     }
   }
+}
+
+// XLA ignores the shape that is written before these ops.
+void DeriveIgnoredShape(Instruction& instruction) {
+  if (instruction.op() != Op::kUnknown || instruction.operands().empty()) return;
+  const std::string_view op = instruction.op_name();
+  const Shape& first = instruction.operand(0)->shape();
+  if (op == "outfeed" || op == "send-done") instruction.set_shape(Shape::Token());
+  if (op == "send")
+    instruction.set_shape(Shape::Tuple({first, Shape::Scalar(ElementType::kU32), Shape::Token()}));
+  if (op == "recv-done" && first.elements().size() == 3)
+    instruction.set_shape(Shape::Tuple({first.elements()[0], Shape::Token()}));
 }
 
 // Spells out what XLA assumes for an absent attribute, where that is not what Instruction assumes.
@@ -149,6 +162,8 @@ Instruction* ComputationParser::ReadOperation(size_t start, std::string_view nam
     if (!ReadAttribute(*instruction)) return nullptr;
   }
   AddDefaults(*instruction);
+  DeriveIgnoredShape(*instruction);
+  if (op == Op::kCompare && !operands.empty()) RespellOrder(*instruction);
   return shape.has_value() || InferOmittedShape(start, *instruction) ? instruction : nullptr;
 }
 
@@ -178,7 +193,9 @@ bool ComputationParser::AtPlainOperands() {
   const bool plain = lexer_.Expect('(') && lexer_.ListUntil(')', [this] {
     Shape shape;
     std::string_view name;
-    return (!AtShape(lexer_) || ReadShape(lexer_, shape)) && lexer_.Name(name);
+    bool is_read = (!AtShape(lexer_) || ReadShape(lexer_, shape)) && lexer_.Name(name);
+    for (int64_t index = 0; is_read && lexer_.Try('#');) is_read = lexer_.Integer(index);
+    return is_read;
   });
   lexer_.Rewind(start);
   return plain;
@@ -200,7 +217,7 @@ bool ComputationParser::ReadOperand(Operands& operands) {
     if (operand != nullptr) instructions_.emplace(operand->name(), operand);
     return operands.emplace_back(operand) != nullptr;
   }
-  if (is_loose_ && shape && !instructions_.contains(name)) {
+  if (is_loose_ && shape && lexer_.Peek() != '#' && !instructions_.contains(name)) {
     Instruction* parameter =
         computation_.AddWithExactName(Op::kParameter, *shape, {}, std::string(name));
     numbered_parameters_.emplace_back(std::ssize(numbered_parameters_), parameter);
@@ -212,11 +229,36 @@ bool ComputationParser::ReadOperand(Operands& operands) {
     return lexer_.Fail(name_start,
                        absl::StrCat("operand ", name, " is not defined before its use"));
   }
-  operands.push_back(found->second);
-  return !shape || shape->EqualsIgnoringLayout(found->second->shape()) ||
-         lexer_.Fail(start, absl::StrCat("operand ", name, " has shape ",
-                                         found->second->shape().ToStringWithoutLayout(), ", not ",
-                                         shape->ToStringWithoutLayout()));
+  if (!ReadElementSuffixes(operands.emplace_back(found->second))) return false;
+  const Shape& actual = operands.back()->shape();
+  return !shape || shape->EqualsIgnoringLayout(actual) ||
+         lexer_.Fail(start,
+                     absl::StrCat("operand ", name, " has shape ", actual.ToStringWithoutLayout(),
+                                  ", not ", shape->ToStringWithoutLayout()));
+}
+
+// Each `#1` becomes a get-tuple-element.
+bool ComputationParser::ReadElementSuffixes(Instruction*& operand) {
+  for (size_t start = lexer_.Mark(); lexer_.Try('#'); start = lexer_.Mark()) {
+    int64_t index = 0;
+    if (!lexer_.Integer(index)) return false;
+    const Shape* shape = operand->shape().Find({&index, 1});
+    if (shape == nullptr) {
+      return lexer_.Fail(
+          start, absl::StrCat(operand->shape().ToStringWithoutLayout(), " has no element ", index));
+    }
+    Instruction*& element = elements_[{operand, index}];
+    if (element == nullptr) {
+      std::string name = absl::StrCat(operand->name(), "-element-", index);
+      while (instructions_.contains(name)) name += '_';
+      element = computation_.AddWithExactName(Op::kGetTupleElement, *shape, {&operand, 1},
+                                              std::move(name));
+      instructions_.emplace(element->name(), element);
+      element->Set(Attr::kIndex, index).set_location(lexer_.LocationOf(start));
+    }
+    operand = element;
+  }
+  return true;
 }
 
 bool ComputationParser::ReadParameterNumber(Instruction& parameter) {

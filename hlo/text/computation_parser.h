@@ -46,6 +46,7 @@ class ComputationParser {
   Instruction* ReadOperation(size_t start, std::string_view name, std::optional<Shape> shape);
   bool ReadArguments(Op op, Operands& operands, Instruction::Unmodelled& unmodelled);
   bool ReadOperand(Operands& operands);
+  bool ReadElementSuffixes(Instruction*& operand);
   bool AtPlainOperands();
   bool ReadParameterNumber(Instruction& parameter);
   bool ReadConstant(Instruction& constant);
@@ -63,6 +64,8 @@ class ComputationParser {
   Computation& computation_;
   bool is_loose_ = false;
   absl::flat_hash_map<std::string_view, Instruction*> instructions_;
+  // What `%tuple#1` stands for.
+  absl::flat_hash_map<std::pair<Instruction*, int64_t>, Instruction*> elements_;
   std::vector<std::pair<int64_t, Instruction*>> numbered_parameters_;
 };
 

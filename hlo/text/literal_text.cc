@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "absl/strings/charconv.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "hlo/ir/float_format.h"
@@ -122,17 +123,35 @@ bool TryElided(Lexer& lexer) {
   return false;
 }
 
+// XLA puts a lone number into the first element, and zeros into the rest. Only 0 can be meant so.
+bool ReadZeros(Lexer& lexer, const Shape& shape, std::optional<Literal>& literal) {
+  constexpr int64_t kMaxBytes = 1 << 28;
+  const size_t start = lexer.Mark();
+  double number = 1;
+  if (!absl::SimpleAtod(lexer.Numeral(), &number) || number != 0 || std::signbit(number)) {
+    return lexer.Fail(start, absl::StrCat("a constant of shape ", shape.ToStringWithoutLayout(),
+                                          " needs all its elements in braces, or else a lone 0"));
+  }
+  if (shape.byte_size() > kMaxBytes)
+    return lexer.Fail(start, "a lone 0 stands for at most 256 MiB; use a broadcast");
+  literal.emplace(shape);
+  return true;
+}
+
 bool ReadArray(Lexer& lexer, const Shape& shape, std::optional<Literal>& literal) {
   if (TryElided(lexer)) return true;
+  const bool lacks_braces = shape.rank() > 0 && lexer.Peek() != '{' && !lexer.AtEnd();
+  if (lacks_braces && shape.element_count() != 1) return ReadZeros(lexer, shape, literal);
+  const Shape written = lacks_braces ? Shape::Scalar(shape.type()) : shape;
   if (shape.element_count() > static_cast<int64_t>(lexer.remaining())) {
     return lexer.Fail(lexer.Mark(), absl::StrCat("the file ends before the ", shape.element_count(),
                                                  " elements of this constant: is it truncated?"));
   }
   literal.emplace(shape);
   int64_t next = 0;
-  if (!IsComplex(shape.type())) return ReadElements(lexer, shape, 0, *literal, next);
+  if (!IsComplex(shape.type())) return ReadElements(lexer, written, 0, *literal, next);
   Literal components(ComponentsShape(shape));
-  if (!ReadElements(lexer, shape, 0, components, next)) return false;
+  if (!ReadElements(lexer, written, 0, components, next)) return false;
   std::ranges::copy(components.bytes(), literal->bytes().begin());
   return true;
 }

@@ -66,6 +66,8 @@ bool ReadArrayShape(Lexer& lexer, ElementType type, bool value_follows, Shape& s
   };
   if (!lexer.Expect('[') || !lexer.ListUntil(']', read_dimension)) return false;
 
+  // Dumps of 2021 write this for a layout that is not yet chosen.
+  if (lexer.PeekAdjacent() == 'i') lexer.Try("invalid{}");
   Layout layout;
   if (AtLayout(lexer, value_follows)) {
     if (!lexer.Expect('{') || !lexer.Integers(layout.minor_to_major)) return false;

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "hlo/analysis/roles.h"
 #include "support/byte_size.h"
 #include "tools/common/console.h"
 #include "tools/common/json.h"
@@ -13,11 +14,11 @@
 namespace hlokit {
 namespace {
 
-std::vector<CompileSummary::Count> CountLibraryCalls(const Program& program) {
+std::vector<CompileSummary::Count> CountCalls(const Program& program, Role role) {
   std::map<std::string_view, int64_t> counts;
   for (const ProgramStep& step : program.steps) {
-    if (step.kind != ProgramStep::Kind::kLibraryCall) continue;
-    ++counts[step.instruction->text(Attr::kCustomCallTarget)];
+    if (step.kind != ProgramStep::Kind::kLibraryCall || RoleOf(*step.instruction) != role) continue;
+    ++counts[ExternalName(*step.instruction)];
   }
   std::vector<CompileSummary::Count> calls;
   calls.reserve(counts.size());
@@ -44,7 +45,8 @@ CompileSummary Summarize(const Compilation& compilation, GpuArch arch) {
                          .host_peak_bytes = buffers.host_peak.bytes,
                          .cut_bytes = program.CutBytes(),
                          .cache = compilation.cache,
-                         .library_calls = CountLibraryCalls(program)};
+                         .library_calls = CountCalls(program, Role::kLibraryCall),
+                         .runtime_calls = CountCalls(program, Role::kRuntimeCall)};
   for (const CodeUnit& unit : compilation.executable.units) {
     summary.ptx_bytes += std::ssize(unit.ptx);
     summary.cubin_bytes += std::ssize(unit.cubin);
@@ -89,7 +91,7 @@ void WriteFusion(Json& json, const CompileSummary::Fusion& fusion) {
   WriteObjects(json, "remarks", fusion.remarks, WriteRemark);
 }
 
-void WriteLibraryCall(Json& json, const CompileSummary::Count& call) {
+void WriteCall(Json& json, const CompileSummary::Count& call) {
   WriteText(json, "target", call.name);
   json.attribute("count", call.count);
 }
@@ -132,7 +134,8 @@ void WriteSummary(Json& json, const CompileSummary& summary) {
   };
   for (const auto& [name, figure] : figures) json.attribute(name, figure);
   WriteObjects(json, "kernel_launches", summary.kernel_launches, WriteKernel);
-  WriteObjects(json, "library_calls", summary.library_calls, WriteLibraryCall);
+  WriteObjects(json, "library_calls", summary.library_calls, WriteCall);
+  WriteObjects(json, "runtime_calls", summary.runtime_calls, WriteCall);
   WriteObjects(json, "fusions", summary.fusions, WriteFusion);
 }
 
@@ -179,6 +182,9 @@ std::string FormatSummary(const CompileSummary& summary) {
   }
   for (const auto& [target, count] : summary.library_calls) {
     absl::StrAppend(&text, "  left to a vendor library: ", target, " (calls: ", count, ")\n");
+  }
+  for (const auto& [target, count] : summary.runtime_calls) {
+    absl::StrAppend(&text, "  left to the runtime: ", target, " (calls: ", count, ")\n");
   }
   return text;
 }

@@ -50,6 +50,7 @@ struct CompileSummary {
   KernelCacheUse cache;
   std::vector<Count> kernel_launches;
   std::vector<Count> library_calls;
+  std::vector<Count> runtime_calls;
   std::vector<Fusion> fusions;
 };
 

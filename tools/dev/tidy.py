@@ -83,7 +83,9 @@ class Clangd:
 
 
 def command_for(path: str, database: Database) -> list[str]:
-    return database.commands[path] + database.precompiled[path]
+    # DOCUMENT is named like C++.
+    language = ["-xc"] if path.endswith(".c") else []
+    return database.commands[path] + database.precompiled[path] + language
 
 
 def check(paths: Iterator[str], database: Database) -> str:

@@ -75,6 +75,8 @@ struct Diagnosis {
   int fusions = 0;
   // Those that go to Triton or to a library, and are not judged.
   int library_fusions = 0;
+  // The distinct names of what is left to a vendor's library or to the runtime, sorted.
+  std::vector<std::string> external_calls;
 };
 
 }  // namespace hlokit

@@ -13,10 +13,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "hlo/input/plain_text.h"
-#include "hlo/load_module.h"
 #include "support/archive.h"
 #include "support/files.h"
 #include "support/status_macros.h"
+#include "tools/common/input.h"
 
 namespace hlokit {
 namespace {
@@ -38,9 +38,15 @@ bool EndsWithAny(std::string_view name, std::span<const std::string_view> ending
   return std::ranges::any_of(endings, [&](std::string_view end) { return name.ends_with(end); });
 }
 
+// What `jax_dump_ir_to` writes. Any other MLIR in a dump is a stage of XLA's.
+bool IsFromJax(std::string_view name) {
+  return name.starts_with("jax_ir") && name.ends_with(".mlir");
+}
+
 // macOS adds a `._name` with a file's attributes to archives and to foreign disks.
 bool IsOther(const std::string& file) {
-  return EndsWithAny(file, kOtherEndings) || fs::path(file).filename().string().starts_with("._");
+  const std::string name = fs::path(file).filename();
+  return (EndsWithAny(file, kOtherEndings) && !IsFromJax(name)) || name.starts_with("._");
 }
 
 // In a log, the header need not start its line; but then prose may name it too.
@@ -48,7 +54,7 @@ bool ClaimsToBeModule(std::string_view file, std::string_view bytes) {
   const std::optional<std::string> decoded = ToPlainUtf8(bytes);
   const std::string_view text = decoded ? *decoded : bytes;
   const size_t header = text.substr(0, 4096).find("HloModule ");
-  return EndsWithAny(file, kModuleEndings) ||
+  return EndsWithAny(file, kModuleEndings) || IsFromJax(fs::path(file).filename().string()) ||
          (header != std::string_view::npos &&
           (header == 0 || text[header - 1] == '\n' || absl::StrContains(text, " parameter(")));
 }
@@ -64,7 +70,7 @@ class Walk {
     } else if (fs::is_regular_file(path, ignored) && IsArchive(path)) {
       Archive(path);
     } else {
-      Visit(LoadModule(path));
+      for (const std::string& name : WithEachGraph({&path, 1})) Visit(LoadInput(name));
     }
     return skipped_;
   }
@@ -119,8 +125,13 @@ class Walk {
       return;
     }
     const absl::StatusOr<std::string> bytes = read();
+    if (const auto graphs = SavedGraphsIn(bytes.ok() ? *bytes : std::string_view());
+        !graphs.empty()) {
+      for (const std::string& graph : graphs) Visit(LoadModuleFromBytes(graph, file));
+      return;
+    }
     absl::StatusOr<LoadedModule> loaded =
-        bytes.ok() ? LoadModuleFromBytes(*bytes, file) : bytes.status();
+        bytes.ok() ? LoadInputFromBytes(*bytes, file) : bytes.status();
     if (loaded.ok() || ClaimsToBeModule(file, bytes.ok() ? *bytes : std::string_view())) {
       return Visit(std::move(loaded));
     }

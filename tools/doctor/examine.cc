@@ -7,11 +7,15 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "hlo/analysis/roles.h"
+#include "support/sort_distinct.h"
 #include "tools/common/extract.h"
 #include "tools/doctor/explain.h"
 #include "tools/doctor/judged_body.h"
 #include "tools/doctor/recomputation.h"
 #include "xla_passes/common/bare_fusion.h"
+#include "xla_passes/common/sweep.h"
+#include "xla_passes/legalize/legalize.h"
 #include "xla_passes/simplify/inline_calls.h"
 #include "xla_passes/splitting/fence_fusions.h"
 
@@ -56,7 +60,10 @@ class Examiner {
 
   Diagnosis Run(ModuleSource source) && {
     diagnosis_.skipped_files = source([&](absl::StatusOr<std::unique_ptr<Module>> module) {
-      if (module.ok()) return Examine(**module);
+      if (module.ok()) {
+        Examine(**module);
+        return NoteExternalCalls(**module);
+      }
       diagnosis_.errors.emplace_back(module.status().message());
     });
     DropForeseenChains();
@@ -88,6 +95,18 @@ class Examiner {
     if (std::optional<LostRecomputation> lost = FindLostRecomputation(module)) {
       Note(*std::move(lost));
     }
+  }
+
+  void NoteExternalCalls(Module& module) {
+    Legalize(module);
+    for (const Computation* computation : SequencedComputations(module)) {
+      for (const Instruction* instruction : computation->instructions()) {
+        const Role role = RoleOf(*instruction);
+        if (role == Role::kLibraryCall || role == Role::kRuntimeCall)
+          diagnosis_.external_calls.emplace_back(ExternalName(*instruction));
+      }
+    }
+    SortDistinct(diagnosis_.external_calls);
   }
 
   void Note(LostRecomputation lost) {

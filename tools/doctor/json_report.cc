@@ -57,6 +57,7 @@ std::string DiagnosisAsJson(const Diagnosis& diagnosis) {
     json.attribute("modules", diagnosis.modules);
     json.attribute("fusions", diagnosis.fusions);
     WriteTexts(json, "errors", diagnosis.errors);
+    WriteTexts(json, "external_calls", diagnosis.external_calls);
     WriteObjects(json, "ranking", diagnosis.ranking, WriteCase);
     WriteObjects(json, "recomputation", diagnosis.recomputations, WriteRecomputation);
   });

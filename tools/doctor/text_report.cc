@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "support/byte_size.h"
 #include "support/escape.h"
@@ -107,6 +108,10 @@ std::string DiagnosisAsText(const Diagnosis& diagnosis, int top) {
     AddLine(text, "Recomputation in ", lost.file, ": ", FormatBytes(lost.bytes), " at stake");
     AddExplanation(text, lost.explanation);
   }
+  if (!diagnosis.external_calls.empty())
+    AddLine(text,
+            "Left to a library or to the runtime: ", absl::StrJoin(diagnosis.external_calls, ", "),
+            ".");
   AddLine(text, SummaryOf(diagnosis));
   return text;
 }

@@ -12,12 +12,15 @@
 #include "absl/crc/crc32c.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "support/files.h"
 #include "support/progress.h"
 #include "support/status_macros.h"
+#include "tools/common/input.h"
 #include "tools/gate/calibration.h"
 #include "tools/gate/judge.h"
+#include "tools/gate/probes.h"
 #include "tools/gate/subject.h"
 
 namespace hlokit {
@@ -42,10 +45,10 @@ std::string NameOf(const std::string& path) {
 
 absl::StatusOr<std::string> ChecksumOf(const std::string& path) {
   std::error_code missing;
-  if (!std::filesystem::is_regular_file(path, missing) && (!missing || path == "-")) {
+  if (!std::filesystem::is_regular_file(PathOf(path), missing) && (!missing || path == "-")) {
     return InvalidFile(path, "the gate reads its inputs many times, so they must be files");
   }
-  HLOKIT_ASSIGN_OR_RETURN(const std::string contents, ReadWholeFile(path));
+  HLOKIT_ASSIGN_OR_RETURN(const std::string contents, ReadInput(path));
   // Git may change the line endings.
   const absl::crc32c_t sum = absl::ComputeCrc32c(absl::StrReplaceAll(contents, {{"\r\n", "\n"}}));
   return absl::StrFormat("%08x", static_cast<uint32_t>(sum));
@@ -75,6 +78,7 @@ class Gate {
     HLOKIT_RETURN_IF_ERROR(AddFiles(files));
     MatchWithBaseline();
     HLOKIT_RETURN_IF_ERROR(Measure());
+    NoteRuntimeCalls();
     return Conclude();
   }
 
@@ -87,7 +91,7 @@ class Gate {
 
   absl::Status AddFiles(std::span<const std::string> files) {
     absl::flat_hash_set<std::string> names;
-    for (const std::string& path : files) {
+    for (const std::string& path : WithEachGraph(files)) {
       Record record = {.file = NameOf(path)};
       if (!names.insert(record.file).second) continue;
       HLOKIT_ASSIGN_OR_RETURN(record.checksum, ChecksumOf(path));
@@ -95,6 +99,18 @@ class Gate {
       inputs_.push_back({Subject(path, std::move(record), flags_)});
     }
     return absl::OkStatus();
+  }
+
+  void NoteRuntimeCalls() {
+    for (const Input& input : inputs_) {
+      std::vector<std::string_view> calls;
+      for (const Figure& figure : input.subject.record().figures) {
+        if (figure.name == kRuntimeCalls && !figure.fusion.empty()) calls.push_back(figure.fusion);
+      }
+      if (calls.empty()) continue;
+      report_.notes.push_back(absl::StrCat(input.subject.record().file, " leaves to the runtime: ",
+                                           absl::StrJoin(calls, ", "), "."));
+    }
   }
 
   // By name, or else by contents: the file has moved, or the working directory has.

@@ -4,14 +4,19 @@
 #include <cstdio>
 #include <functional>
 #include <limits>
+#include <map>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "hlo/analysis/roles.h"
+#include "support/escape.h"
 #include "support/status_macros.h"
 #include "tools/common/console.h"
+#include "tools/common/input.h"
 #include "tools/gate/baseline.h"
 #include "tools/gate/calibration.h"
 #include "xla_passes/common/bare_fusion.h"
@@ -75,6 +80,19 @@ void TellCost(const Program& program, std::string_view name, double Cost::* part
   for (const auto& [share, fusion] : shares) Tell("plan", name, share, fusion);
 }
 
+void TellRuntimeCalls(const Program& program) {
+  std::map<std::string, double> counts;
+  double sum = 0;
+  for (const ProgramStep& step : program.steps) {
+    if (!step.runs_code() || RoleOf(*step.instruction) != Role::kRuntimeCall) continue;
+    ++counts[absl::StrReplaceAll(Printable(ExternalName(*step.instruction)),
+                                 {{" ", "_"}, {"\n", "_"}, {"\t", "_"}})];
+    ++sum;
+  }
+  if (sum > 0) Tell("plan", kRuntimeCalls, sum);
+  for (const auto& [name, count] : counts) Tell("plan", kRuntimeCalls, count, name);
+}
+
 // MLIR, LLVM IR and PTX all indent what is in a function, and put an operation on a line.
 double CountOperations(std::string_view text) {
   double count = 0;
@@ -92,7 +110,7 @@ absl::StatusOr<std::vector<StageTime>> TimeStages(const std::string& file,
   options.kernels.cubin = true;
   StageTimer whole;
   StageTimer first;
-  HLOKIT_ASSIGN_OR_RETURN(LoadedModule input, LoadModule(file, flags.format));
+  HLOKIT_ASSIGN_OR_RETURN(LoadedModule input, LoadInput(file, flags.format));
   std::vector<StageTime> times = {first.Finish("read")};
   HLOKIT_ASSIGN_OR_RETURN(const Compilation compilation, Compile(std::move(input.module), options));
   times.insert(times.end(), compilation.passes.times.begin(), compilation.passes.times.end());
@@ -104,12 +122,13 @@ absl::StatusOr<std::vector<StageTime>> TimeStages(const std::string& file,
 }  // namespace
 
 absl::Status ProbePlan(const std::string& file, const CommonFlags& flags) {
-  HLOKIT_ASSIGN_OR_RETURN(LoadedModule input, LoadModule(file, flags.format));
+  HLOKIT_ASSIGN_OR_RETURN(LoadedModule input, LoadInput(file, flags.format));
   const CompileOptions options = GateOptions(flags);
   HLOKIT_RETURN_IF_ERROR(TellPasses(*input.module->Clone(), options));
   HLOKIT_ASSIGN_OR_RETURN(const Compilation compilation, Compile(std::move(input.module), options));
   TellCost(compilation.program, "code", &Cost::code);
   TellCost(compilation.program, "work", &Cost::work);
+  TellRuntimeCalls(compilation.program);
   // The inliner's estimates have drifted from the kernels that are built if this rises.
   int64_t retries = 0;
   for (const FusionPlan& plan : compilation.program.plans) {
@@ -120,7 +139,7 @@ absl::Status ProbePlan(const std::string& file, const CommonFlags& flags) {
 }
 
 absl::Status ProbeCode(const std::string& file, const CommonFlags& flags) {
-  HLOKIT_ASSIGN_OR_RETURN(LoadedModule input, LoadModule(file, flags.format));
+  HLOKIT_ASSIGN_OR_RETURN(LoadedModule input, LoadInput(file, flags.format));
   CompileOptions options = GateOptions(flags);
   options.kernels.mlir_text = options.kernels.llvm_text = options.kernels.cubin = true;
   options.dumper = OptionsFor(flags, *input.module, 0, GpuArch()).dumper;

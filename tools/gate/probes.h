@@ -10,6 +10,9 @@
 // figures as it learns them, so that a hang leaves a trace of how far it got.
 namespace hlokit {
 
+// The figure that counts the calls that only a runtime could supply. Its shares name them.
+inline constexpr std::string_view kRuntimeCalls = "runtime_calls";
+
 // Instructions after each HLO pass; planned code and work, with the largest shares of each.
 absl::Status ProbePlan(const std::string& file, const CommonFlags& flags);
 

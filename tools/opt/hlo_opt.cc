@@ -14,6 +14,7 @@
 #include "support/files.h"
 #include "support/status_macros.h"
 #include "tools/common/common_flags.h"
+#include "tools/common/input.h"
 #include "tools/common/report.h"
 #include "tools/opt/stages.h"
 #include "xla_passes/common/bare_fusion.h"
@@ -24,7 +25,7 @@ namespace {
 constexpr std::string_view kUsage = R"(Usage: hlo-opt [FLAG...] FILE [-o OUT]
 
 Prints an HLO module back, or after some passes, or at a stage of its compilation.
-FILE is HLO text, a proto or a snapshot; `-` is standard input.
+FILE is HLO text, a proto, a snapshot or StableHLO; `-` is standard input.
 
 Examples:
   hlo-opt --passes=split-fusions --split_for=xla module.hlo -o split.hlo
@@ -126,18 +127,16 @@ absl::StatusOr<std::string> Transform(const OptFlags& flags, absl::StatusOr<Load
 // Stops at the first error.
 absl::StatusOr<std::string> TransformFile(const OptFlags& flags, const std::string& file,
                                           std::vector<ModuleReport>& reports) {
-  std::vector<std::string> parts(1);
-  if (flags.split_input_file) {
-    HLOKIT_ASSIGN_OR_RETURN(const std::string contents, ReadWholeFile(file));
-    parts = SplitParts(contents);
-  }
+  HLOKIT_ASSIGN_OR_RETURN(std::string contents, ReadInput(file));
+  std::vector<std::string> parts =
+      flags.split_input_file ? SplitParts(contents) : SavedGraphsIn(contents);
+  if (parts.empty()) parts.push_back(std::move(contents));
   std::string output;
   for (int number = 0; number < std::ssize(parts); ++number) {
     ModuleReport& report = reports.emplace_back(ModuleReport{.file = file});
     const Stopwatch stopwatch;
-    absl::StatusOr<LoadedModule> loaded =
-        flags.split_input_file ? LoadModuleFromBytes(parts[number], file, flags.common.format)
-                               : LoadModule(file, flags.common.format);
+    absl::StatusOr<LoadedModule> loaded = LoadInputFromBytes(
+        parts[number], file == "-" ? "<stdin>" : PathOf(file), flags.common.format);
     report.times.push_back({"read", stopwatch.Elapsed()});
     const absl::StatusOr<std::string> text = Transform(flags, std::move(loaded), number, report);
     report.status = text.status();

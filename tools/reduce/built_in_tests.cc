@@ -6,7 +6,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "hlo/data/random_arguments.h"
-#include "hlo/eval/interpreter.h"
 #include "hlo/load_module.h"
 #include "support/status_macros.h"
 #include "tools/doctor/examine.h"
@@ -29,7 +28,9 @@ absl::Status CompileFully(std::unique_ptr<Module> module, CompileOptions options
 absl::Status CheckResultsAgree(const Module& module, const CompileOptions& options, DeviceKind kind,
                                const Tolerance& tolerance, int seed) {
   HLOKIT_ASSIGN_OR_RETURN(const std::vector<Literal> arguments, RandomArguments(module, seed));
-  HLOKIT_ASSIGN_OR_RETURN(const std::vector<Literal> expected, Interpret(module, arguments));
+  HLOKIT_ASSIGN_OR_RETURN(const Device interpreter, Device::Open(DeviceKind::kInterpreter));
+  HLOKIT_ASSIGN_OR_RETURN(const auto reference, interpreter.Load(module));
+  HLOKIT_ASSIGN_OR_RETURN(const std::vector<Literal> expected, reference->Run(arguments));
   HLOKIT_ASSIGN_OR_RETURN(const Device device, Device::Open(kind));
   HLOKIT_ASSIGN_OR_RETURN(const auto program, device.Load(module, options));
   HLOKIT_ASSIGN_OR_RETURN(const std::vector<Literal> actual, program->Run(arguments));

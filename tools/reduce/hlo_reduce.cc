@@ -23,6 +23,7 @@
 #include "support/interrupts.h"
 #include "support/status_macros.h"
 #include "tools/common/common_flags.h"
+#include "tools/common/input.h"
 #include "tools/common/limit_flags.h"
 #include "tools/reduce/built_in_tests.h"
 #include "tools/reduce/failure.h"
@@ -119,7 +120,7 @@ absl::Status RunBuiltInTest(const ReduceFlags& flags, const std::string& file) {
   if (flags.over_budget && flags.common.compile.passes.plan.split_for == SplitFor::kXla) {
     return CheckHealthyForXla(file);
   }
-  HLOKIT_ASSIGN_OR_RETURN(LoadedModule input, LoadModule(file));
+  HLOKIT_ASSIGN_OR_RETURN(LoadedModule input, LoadInput(file));
   CompileOptions options = OptionsFor(flags.common, *input.module, 0, GpuArch());
   options.terminal = nullptr;
   if (flags.over_budget) return CheckWithinBudget(std::move(input.module), options);
@@ -234,7 +235,7 @@ absl::Status Run(std::span<const std::string> arguments) {
   if (flags.wants_slowness()) {
     flags.limits.wall_time = std::max(flags.limits.wall_time, 10 * flags.limits.cpu_time);
   }
-  HLOKIT_ASSIGN_OR_RETURN(const LoadedModule input, LoadModule(files[0], flags.common.format));
+  HLOKIT_ASSIGN_OR_RETURN(const LoadedModule input, LoadInput(files[0], flags.common.format));
   for (const std::string& warning : input.warnings) PrintWarning(warning);
 
   const DeferInterrupts until_cleaned_up;

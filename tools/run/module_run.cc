@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "hlo/data/format.h"
 #include "hlo/data/npy.h"
@@ -13,6 +14,7 @@
 #include "support/host_memory.h"
 #include "support/status_macros.h"
 #include "tools/common/console.h"
+#include "tools/common/input.h"
 #include "tools/run/isolate.h"
 
 namespace hlokit {
@@ -89,7 +91,7 @@ absl::Status ModuleRun::Run(int number) {
 }
 
 absl::Status ModuleRun::Read() {
-  HLOKIT_ASSIGN_OR_RETURN(input_, LoadModule(report_.file, flags_.common.format));
+  HLOKIT_ASSIGN_OR_RETURN(input_, LoadInput(report_.file, flags_.common.format));
   for (const std::string& warning : input_.warnings) PrintWarning(warning);
   input_name_ = input_.module->file();
   report_.module = input_.module->name();
@@ -176,13 +178,11 @@ absl::StatusOr<std::vector<Literal>> ModuleRun::RunTest(std::span<const Literal>
 }
 
 absl::Status ModuleRun::RunIterations() {
-  // What the results are compared with, and where that comes from.
-  std::vector<std::pair<std::string_view, std::vector<Literal>>> answers;
   if (!flags_.expected_dir.empty()) {
     HLOKIT_ASSIGN_OR_RETURN(auto expected, ReadResults(flags_.expected_dir, *input_.module));
-    answers.emplace_back(flags_.expected_dir, std::move(expected));
+    answers_.push_back({flags_.expected_dir, std::move(expected)});
   }
-  if (devices_.reference) answers.push_back({DeviceName(devices_.reference->kind()), {}});
+  if (devices_.reference) answers_.push_back({DeviceName(devices_.reference->kind()), {}});
 
   std::vector<Literal> arguments;
   for (int iteration = 0; iteration < flags_.iterations; ++iteration) {
@@ -197,20 +197,19 @@ absl::Status ModuleRun::RunIterations() {
       absl::StatusOr<std::vector<Literal>> expected = RunReference(arguments);
       HLOKIT_RETURN_IF_ERROR(WithAdvice(
           expected.status(), "That was the reference; --reference_platform= runs without it."));
-      answers.back().second = *std::move(expected);
+      answers_.back().results = *std::move(expected);
+      sensitivity_.reset();
       Lap("reference");
     }
     absl::Status verdict;
-    for (const auto& [source, expected] : answers) {
-      verdict.Update(Compare(source, expected, results));
-    }
-    if (!answers.empty()) Lap("compare");
+    for (Answer& answer : answers_) verdict.Update(Compare(answer, arguments, results));
+    if (!answers_.empty()) Lap("compare");
     if (is_new || !verdict.ok()) HLOKIT_RETURN_IF_ERROR(Isolate(arguments, verdict));
   }
-  for (const auto& answer : answers) {
-    PrintResult(absl::StrCat("  results match ", answer.first, "\n"));
+  for (const auto& answer : answers_) {
+    PrintResult(absl::StrCat("  results match ", answer.source, answer.reservation, "\n"));
   }
-  if (answers.empty()) PrintResult("  results were not compared\n");
+  if (answers_.empty()) PrintResult("  results were not compared\n");
   return absl::OkStatus();
 }
 
@@ -225,12 +224,32 @@ absl::Status ModuleRun::Publish(std::span<const Literal> arguments,
   return absl::OkStatus();
 }
 
-absl::Status ModuleRun::Compare(std::string_view source, std::span<const Literal> expected,
-                                std::span<const Literal> results) const {
-  const std::optional<std::string> mismatch = DescribeMismatch(expected, results, flags_.tolerance);
+absl::Status ModuleRun::Compare(Answer& answer, std::span<const Literal> arguments,
+                                std::span<const Literal> results) {
+  const std::optional<std::string> mismatch =
+      DescribeMismatch(answer.results, results, flags_.tolerance());
   if (!mismatch) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      absl::StrCat("results on ", report_.platform, " differ from ", source, ":\n", *mismatch));
+  const absl::Status differ = absl::FailedPreconditionError(absl::StrCat(
+      "results on ", report_.platform, " differ from ", answer.source, ":\n", *mismatch));
+  if (flags_.has_bounds() || !devices_.reference ||
+      devices_.reference->kind() != DeviceKind::kInterpreter)
+    return differ;
+  if (!sensitivity_)
+    sensitivity_.emplace(*input_.module, arguments, answers_.back().results,
+                         devices_.reference_options);
+  const MismatchCause cause = sensitivity_->CauseOf(answer.results, results, flags_.tolerance());
+  if (cause == MismatchCause::kFault)
+    return WithAdvice(
+        differ,
+        "This is no matter of rounding: the interpreter moves less when it rounds otherwise.");
+  answer.reservation =
+      absl::StrCat(cause == MismatchCause::kRounding
+                       ? ", up to rounding"
+                       : ", as far as it can tell: the module is ill-conditioned on these inputs",
+                   ".\n    The interpreter moves about as far when its sums and functions round "
+                   "otherwise:\n    ",
+                   absl::StrReplaceAll(*mismatch, {{"\n", "\n    "}}));
+  return absl::OkStatus();
 }
 
 absl::Status ModuleRun::Isolate(std::span<const Literal> arguments, const absl::Status& verdict) {
@@ -246,7 +265,7 @@ absl::Status ModuleRun::Isolate(std::span<const Literal> arguments, const absl::
   options.dumper = {};
   const absl::StatusOr<std::optional<std::string>> finding = FindFirstWrongInstruction(
       *compilation_->module, arguments,
-      [&](const Module& alone) { return devices_.test->Load(alone, options); }, flags_.tolerance);
+      [&](const Module& alone) { return devices_.test->Load(alone, options); }, flags_.tolerance());
   Lap("isolate");
   if (!finding.ok()) {
     return verdict.ok() ? finding.status() : WithAdvice(verdict, finding.status().message());
@@ -256,8 +275,8 @@ absl::Status ModuleRun::Isolate(std::span<const Literal> arguments, const absl::
   }
   if (verdict.ok()) PrintResult("  each kernel alone matches Interpreter\n");
   return WithAdvice(verdict,
-                    "Each kernel alone matches the interpreter. Rounding may have built up over "
-                    "several; --xla_disable_all_hlo_passes rules out the HLO passes.");
+                    "Each kernel alone matches the interpreter. --xla_disable_all_hlo_passes rules "
+                    "out the HLO passes.");
 }
 
 void ModuleRun::Lap(std::string_view stage) {

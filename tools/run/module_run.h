@@ -13,6 +13,7 @@
 #include "hlo/load_module.h"
 #include "tools/common/report.h"
 #include "tools/run/run_flags.h"
+#include "tools/run/sensitivity.h"
 
 namespace hlokit {
 
@@ -24,6 +25,7 @@ struct Devices {
   // Why not, if there is none of that kind.
   absl::StatusOr<Device> test;
   std::optional<Device> reference;
+  InterpretOptions reference_options;
 };
 
 // What run_hlo_module does with one file: read, compile, run and compare. It prints its results as
@@ -37,6 +39,14 @@ class ModuleRun {
   absl::Status Run(int number);
 
  private:
+  // What the results are compared with.
+  struct Answer {
+    std::string_view source;
+    std::vector<Literal> results;
+    // Why results that are outside the default bounds pass all the same.
+    std::string reservation;
+  };
+
   absl::Status Read();
   absl::Status CompileForTest(int number, bool runs);
   absl::Status CheckMemory() const;
@@ -47,8 +57,8 @@ class ModuleRun {
   absl::StatusOr<std::vector<Literal>> RunReference(std::span<const Literal> arguments);
   // Prints and writes what the flags ask for.
   absl::Status Publish(std::span<const Literal> arguments, std::span<const Literal> results);
-  absl::Status Compare(std::string_view source, std::span<const Literal> expected,
-                       std::span<const Literal> results) const;
+  absl::Status Compare(Answer& answer, std::span<const Literal> arguments,
+                       std::span<const Literal> results);
   // Adds to `verdict` which kernel is at fault, or finds fault with one.
   absl::Status Isolate(std::span<const Literal> arguments, const absl::Status& verdict);
   // Adds the time since the last lap to that stage's, and to the trace.
@@ -69,6 +79,10 @@ class ModuleRun {
   std::optional<Compilation> compilation_;
   std::unique_ptr<LoadedExecutable> test_;
   std::unique_ptr<LoadedExecutable> reference_;
+  // The last is that of the reference, if there is one.
+  std::vector<Answer> answers_;
+  // For the current arguments, once a mismatch has called for it.
+  std::optional<Sensitivity> sensitivity_;
 };
 
 }  // namespace hlokit

@@ -33,7 +33,8 @@ void AddRunningFlags(FlagSet& set, RunFlags& flags) {
                   "will gpu and cpu. Default: CUDA if there is a device, else Host.",
                   flags.platform);
   set.AddSwitch("compile_only",
-                "Compiles to cubin and stops. Lists calls to vendor libraries, which cannot run.",
+                "Compiles to cubin and stops. Lists the calls that it leaves to vendor libraries "
+                "and to the runtime.",
                 flags.compile_only);
   set.AddSwitch("check_memory",
                 "On Host: finds stray and misaligned accesses, races, and outputs that are written "
@@ -93,10 +94,12 @@ void AddComparingFlags(FlagSet& set, RunFlags& flags) {
                 flags.optimize_reference);
   set.AddText("expected_dir", "DIR", "Compares with the result<i>.npy there as well.",
               flags.expected_dir);
-  set.AddNumber("abs_error_bound", "A float differs if it is outside both bounds. Default: 1e-3.",
-                0, flags.tolerance.absolute);
+  set.AddNumber("abs_error_bound",
+                "A float differs if it is outside both bounds. Default: 1e-3, or as far as the "
+                "interpreter moves when it rounds otherwise.",
+                0, flags.absolute_bound);
   set.AddNumber("rel_error_bound", "Default: 1e-3. If both are 0, results must be exact.", 0,
-                flags.tolerance.relative);
+                flags.relative_bound);
   set.AddSwitch("isolate_instructions",
                 "Also runs each kernel alone against the interpreter, and names the first that "
                 "differs. A small program gets this by itself after a mismatch.",
@@ -104,6 +107,14 @@ void AddComparingFlags(FlagSet& set, RunFlags& flags) {
 }
 
 }  // namespace
+
+Tolerance RunFlags::tolerance() const {
+  if (absolute_bound == 0 && relative_bound == 0) return Tolerance::Exact();
+  Tolerance bounds;
+  if (!std::isnan(absolute_bound)) bounds.absolute = absolute_bound;
+  if (!std::isnan(relative_bound)) bounds.relative = relative_bound;
+  return bounds;
+}
 
 void AddRunFlags(FlagSet& set, RunFlags& flags) {
   AddRunningFlags(set, flags);

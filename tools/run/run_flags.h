@@ -1,6 +1,7 @@
 #ifndef HLOKIT_TOOLS_RUN_RUN_FLAGS_H_
 #define HLOKIT_TOOLS_RUN_RUN_FLAGS_H_
 
+#include <cmath>
 #include <optional>
 #include <string>
 
@@ -37,8 +38,13 @@ struct RunFlags {
   std::optional<DeviceKind> reference = DeviceKind::kInterpreter;
   bool optimize_reference = true;
   std::string expected_dir;
-  Tolerance tolerance;
+  // NaN unless given.
+  double absolute_bound = NAN;
+  double relative_bound = NAN;
   bool isolate_instructions = false;
+
+  bool has_bounds() const { return !std::isnan(absolute_bound) || !std::isnan(relative_bound); }
+  Tolerance tolerance() const;
 };
 
 void AddRunFlags(FlagSet& set, RunFlags& flags);

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "support/files.h"
 #include "support/status_macros.h"
+#include "tools/common/input.h"
 #include "tools/common/report.h"
 #include "tools/run/chrome_trace.h"
 #include "tools/run/module_run.h"
@@ -18,7 +19,7 @@ namespace {
 constexpr std::string_view kUsage = R"(Usage: run_hlo_module [FLAG...] FILE...
 
 Compiles each HLO module to GPU kernels, runs it, and compares the results with the interpreter's.
-A FILE is HLO text, a proto or a snapshot; `-` is standard input.
+A FILE is HLO text, a proto, a snapshot or StableHLO; `-` is standard input.
 
 Examples:
   run_hlo_module --platform=Host module.hlo
@@ -85,6 +86,7 @@ absl::StatusOr<Devices> OpenDevices(const RunFlags& flags) {
   LimitLoops(flags, /*is_reference=*/true, options);
   if (flags.reference && !only_interprets && devices.test.ok()) {
     HLOKIT_ASSIGN_OR_RETURN(devices.reference, Device::Open(*flags.reference, options));
+    devices.reference_options = options.interpreter;
   }
   return devices;
 }
@@ -95,17 +97,15 @@ absl::StatusOr<ExitCode> RunHloModule(std::span<const std::string> arguments) {
   RunFlags flags;
   FlagSet set;
   AddRunFlags(set, flags);
-  HLOKIT_ASSIGN_OR_RETURN(const std::vector<std::string> files,
+  HLOKIT_ASSIGN_OR_RETURN(const std::vector<std::string> paths,
                           ParseCommandLine(set, arguments, flags.common));
+  const std::vector<std::string> files = WithEachGraph(paths);
   if (flags.common.help) {
     PrintResult(absl::StrCat(kUsage, set.Help(), ExitCodeHelp()));
     return ExitCode::kSuccess;
   }
   flags.check_memory |= flags.count_traffic;
   HLOKIT_RETURN_IF_ERROR(CheckFlagsAgree(flags, files.size()));
-  if (flags.tolerance.absolute == 0 && flags.tolerance.relative == 0) {
-    flags.tolerance = Tolerance::Exact();
-  }
   Trace trace;
   if (!flags.trace.empty()) flags.common.compile.trace = &trace;
   HLOKIT_ASSIGN_OR_RETURN(const Devices devices, OpenDevices(flags));

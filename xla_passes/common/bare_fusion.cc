@@ -35,11 +35,25 @@ bool WrapBareFusionBody(Module& module) {
     return false;
   }
   Computation* entry = module.AddComputation("main");
-  std::vector<Instruction*> operands;
-  for (const Instruction* parameter : body->parameters()) {
-    operands.push_back(entry->AddParameter(parameter->shape(), "arg"));
-    operands.back()->set_location(parameter->location());
+  entry->set_unmodelled(body->unmodelled());
+  // XLA wants nothing unused in a fusion, so a parameter that nothing reads stays outside.
+  body->RemoveDeadInstructions();
+  std::vector<bool> is_read(body->size());
+  is_read[body->root()->index()] = true;
+  for (const Instruction* instruction : body->instructions()) {
+    for (const Instruction* operand : instruction->operands()) is_read[operand->index()] = true;
   }
+  std::vector<Instruction*> parameters;
+  std::vector<Instruction*> operands;
+  for (Instruction* parameter : body->parameters()) {
+    Instruction* argument = entry->AddParameter(parameter->shape(), "arg");
+    argument->set_location(parameter->location());
+    if (!is_read[parameter->index()]) continue;
+    parameters.push_back(parameter);
+    operands.push_back(argument);
+  }
+  body->set_parameters(std::move(parameters));
+  body->RemoveDeadInstructions();
   Instruction* fusion = entry->Add(Op::kFusion, body->root()->shape(), operands, "fusion");
   const bool is_input = std::ranges::any_of(body->instructions(), NeedsInputKind);
   fusion->Set(Attr::kKind, std::string(is_input ? "kInput" : "kLoop")).Set(Attr::kCalls, body);

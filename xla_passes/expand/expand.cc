@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "absl/container/flat_hash_set.h"
+#include "hlo/analysis/scan.h"
 #include "xla_passes/expand/draw_counter.h"
 #include "xla_passes/expand/expansions.h"
 #include "xla_passes/expand/structure.h"
@@ -18,9 +19,10 @@ using Expansion = Values (*)(const Instruction& op, const Values& operands);
 constexpr int64_t kMaxArraySize = int64_t{1} << 40;
 
 bool HasPlainShape(const Instruction* instruction) {
-  return std::ranges::all_of(instruction->shape().leaves(), [](const Shape* leaf) {
-    return leaf->is_array() && !leaf->is_dynamic() && leaf->element_count() <= kMaxArraySize;
-  });
+  return instruction->shape().leaf_count() > 0 &&
+         std::ranges::all_of(instruction->shape().leaves(), [](const Shape* leaf) {
+           return leaf->is_array() && !leaf->is_dynamic() && leaf->element_count() <= kMaxArraySize;
+         });
 }
 
 // The size of a static dimension is a constant.
@@ -47,6 +49,12 @@ Expansion ExpansionOf(const Instruction& op) {
       return CanExpandTopK(op) ? ExpandTopK : nullptr;
     case Op::kFft:
       return CanExpandFft(op) ? ExpandFft : nullptr;
+    case Op::kRaggedDot:
+      return ExpandRaggedDot;
+    case Op::kScaledDot:
+      return ExpandScaledDot;
+    case Op::kScan:
+      return ScansArrays(op) && op.operand_count() > 0 ? ExpandScan : nullptr;
     case Op::kRngBitGenerator:
       return CanExpandRngBitGenerator(op) ? ExpandRngBitGenerator : nullptr;
     case Op::kSelectAndScatter:

@@ -20,6 +20,12 @@ Values ExpandCholesky(const Instruction& op, const Values& operands);
 bool CanExpandFft(const Instruction& op);
 Values ExpandFft(const Instruction& op, const Values& operands);
 
+Values ExpandRaggedDot(const Instruction& op, const Values& operands);
+Values ExpandScaledDot(const Instruction& op, const Values& operands);
+
+// Needs: ScansArrays(op).
+Values ExpandScan(const Instruction& op, const Values& operands);
+
 bool CanExpandRngBitGenerator(const Instruction& op);
 Values ExpandRngBitGenerator(const Instruction& op, const Values& operands);
 

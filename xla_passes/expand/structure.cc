@@ -93,8 +93,9 @@ Value StoreAs(const Shape& shape, Values leaves) {
         Value(leaves[i].computation().Add(Op::kCopy, *wanted[i], {leaves[i].instruction()}));
   }
   if (!shape.is_tuple()) return Store(leaves[0], "result");
-  return std::ranges::any_of(InstructionsOf(leaves), IsStored) ? Tuple(Store(leaves, "result"))
-                                                               : Fuse(leaves, "result");
+  const bool is_one_fusion =
+      leaves.size() > 1 && std::ranges::none_of(InstructionsOf(leaves), IsStored);
+  return is_one_fusion ? Fuse(leaves, "result") : Tuple(Store(leaves, "result"));
 }
 
 bool IsParameter(const Instruction* instruction) { return instruction->op() == Op::kParameter; }
@@ -116,12 +117,13 @@ Computation* DefineScalar(const Computation& owner, std::string_view role,
   return Define(owner, role, parameters, body);
 }
 
-Value Sum(Value x, const Dims& dimensions) {
+Value Fold(Op op, Value x, Operand init, const Dims& dimensions) {
   Computation& owner = x.computation();
-  Computation* add = DefineScalar(owner, "add", {x.type(), x.type()},
-                                  [](const Values& terms) { return terms[0] + terms[1]; });
-  return Emit(owner, Op::kReduce, {x, Splat(owner, x.type(), 0)},
-              {{Attr::kDimensions, dimensions}, {Attr::kToApply, add}});
+  Computation* reducer =
+      DefineScalar(owner, OpName(op), {x.type(), x.type()},
+                   [op](const Values& terms) { return Binary(op, terms[0], terms[1]); });
+  return Emit(owner, Op::kReduce, {x, init.Beside(x)},
+              {{Attr::kDimensions, dimensions}, {Attr::kToApply, reducer}});
 }
 
 Values Store(Values values, std::string_view role) {

@@ -32,7 +32,9 @@ Computation* DefineScalar(const Computation& owner, std::string_view role,
                           const std::vector<ElementType>& types,
                           absl::FunctionRef<Value(const Values&)> body);
 
-Value Sum(Value x, const Dims& dimensions);
+// Reduces with the binary `op`.
+Value Fold(Op op, Value x, Operand init, const Dims& dimensions);
+inline Value Sum(Value x, const Dims& dimensions) { return Fold(Op::kAdd, x, 0, dimensions); }
 
 // Computes `values` in one fusion, from what is in memory: parameters, and the results of fusions,
 // sorts and loops. Anything else that they need is copied into it. Cost: near-linear in that.

@@ -1,6 +1,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "hlo/ir/comparison.h"
 #include "xla_passes/kernel_ir/kernel_plan.h"
 
 namespace hlokit {
@@ -55,10 +56,9 @@ class KeyWriter {
 
   // What a scalar op does, apart from its operands.
   void PutOp(const Instruction& instruction) {
-    Put(instruction.op(), instruction.shape().type(), instruction.integer(Attr::kExponentBits),
-        instruction.integer(Attr::kMantissaBits));
-    absl::StrAppend(&key_, instruction.text(Attr::kDirection), ";", instruction.text(Attr::kType),
-                    ";");
+    Put(instruction.op(), instruction.shape().type(), OrderOf(instruction),
+        instruction.integer(Attr::kExponentBits), instruction.integer(Attr::kMantissaBits));
+    absl::StrAppend(&key_, instruction.text(Attr::kDirection), ";");
     if (instruction.op() == Op::kConstant) {
       PutAll(instruction.literal().bytes().first(ByteWidth(instruction.shape().type())));
     }

@@ -56,7 +56,11 @@ bool RegroupsPadding(const Instruction& instruction) {
 
 // Empty if the instruction can be compiled.
 std::string Obstacle(const Instruction& instruction, bool in_combiner) {
-  if (!HasTrait(instruction.op(), Trait::kInKernel)) return "there is no emitter for this op";
+  if (instruction.op() == Op::kUnknown) {
+    const std::string& complaint = instruction.unmodelled()->complaint;
+    return complaint.empty() ? "there is no emitter for this op"
+                             : absl::StrCat("this form is not supported: it ", complaint);
+  }
   if (!instruction.verbatim_attributes().empty() && instruction.op() != Op::kFusion) {
     return absl::StrCat("the attribute ", instruction.verbatim_attributes()[0].name, " is unknown");
   }
@@ -64,6 +68,15 @@ std::string Obstacle(const Instruction& instruction, bool in_combiner) {
     if (!leaf->is_array()) return "a kernel computes only arrays";
     if (leaf->is_dynamic()) return "it has a dynamic dimension";
     if (leaf->element_count() > kMaxExtent) return "it has more than 2^40 elements";
+  }
+  if (!HasTrait(instruction.op(), Trait::kInKernel)) {
+    if (in_combiner) return "it is inside a to_apply, which must be scalar and elementwise";
+    return absl::StrCat("this form is not supported: it gives ",
+                        instruction.shape().ToStringWithoutLayout(), " from ",
+                        absl::StrJoin(instruction.operands(), ", ",
+                                      [](std::string* out, const Instruction* operand) {
+                                        operand->shape().AppendTo(*out, /*with_layout=*/false);
+                                      }));
   }
   if (IsElementwise(instruction.op()) && !IsDefinedOnItsTypes(instruction)) {
     return absl::StrCat("it is not defined on ",
@@ -104,9 +117,12 @@ absl::Status CheckCompilable(const Instruction& fusion) {
       if (!problems.empty() || (!leaf->is_dynamic() && leaf->element_count() <= kMaxExtent)) {
         continue;
       }
-      problems.emplace_back(
-          fusion.Error(absl::StatusCode::kUnimplemented, "an operand is dynamic or too large")
-              .message());
+      problems.emplace_back(fusion
+                                .Error(absl::StatusCode::kUnimplemented,
+                                       leaf->is_dynamic()
+                                           ? "an operand has a dynamic dimension"
+                                           : "an operand has more than 2^40 elements")
+                                .message());
     }
   }
   while (!pending.empty()) {

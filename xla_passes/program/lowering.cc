@@ -133,13 +133,12 @@ class Lowering {
         return builder_.Launch(plans_.plan_of.at(&instruction), instruction,
                                OperandLeaves(instruction, values));
       case Role::kLibraryCall:
+      case Role::kRuntimeCall:
         return LowerLibraryCall(instruction, OperandLeaves(instruction, values));
       case Role::kPtxCall:
         return LowerPtxCall(instruction, OperandLeaves(instruction, values));
-      case Role::kManyDevices:
-        break;
     }
-    FailCheck(absl::StrCat("PlanModule let ", instruction.name(), " pass"));
+    FailCheck("not a role");
   }
 
   Arrays LowerConstant(const Instruction& constant) {

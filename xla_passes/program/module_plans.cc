@@ -76,6 +76,16 @@ bool HasKnownSize(const Shape& shape) {
   return !shape.is_unbounded() && std::ranges::none_of(shape.leaves(), is_opaque);
 }
 
+std::string Describe(const Instruction& call) {
+  const std::string_view name = ExternalName(call);
+  if (RoleOf(call) == Role::kLibraryCall) return absl::StrCat("the vendor library call ", name);
+  if (call.op() == Op::kCustomCall) return absl::StrCat("the custom call ", name);
+  if (HasTrait(call.op(), Trait::kCollective)) return absl::StrCat(name, " over several devices");
+  const std::string& complaint = call.unmodelled()->complaint;
+  return absl::StrCat(name, ", which ",
+                      complaint.empty() ? "needs another device or the host" : complaint);
+}
+
 // Fills `sequences`, and returns the instructions to plan, in an order that depends on no address.
 std::vector<const Instruction*> Survey(const Module& module, const ProgramOptions& options,
                                        ModulePlans& result, Refusals& refusals) {
@@ -89,19 +99,13 @@ std::vector<const Instruction*> Survey(const Module& module, const ProgramOption
       if (!needed[instruction->index()]) continue;
       sequence->second.push_back(instruction);
       const Role role = RoleOf(*instruction);
-      if (role == Role::kKernels && instruction->op() == Op::kCustomCall) {
-        refusals.Add(*instruction, absl::StrCat("cannot compile the custom call ",
-                                                instruction->text(Attr::kCustomCallTarget)));
-      } else if (role == Role::kKernels) {
+      if (role == Role::kKernels) {
         to_plan.push_back(instruction);
       } else if (RunsCallees(role)) {
         for (const Computation* callee : instruction->callees()) pending.push_back(callee);
-      } else if (role == Role::kManyDevices) {
-        refusals.Add(*instruction, absl::StrCat("cannot compile ", instruction->op_name(),
-                                                " over several devices"));
-      } else if (role == Role::kLibraryCall && !options.allow_library_calls) {
-        refusals.Add(*instruction, absl::StrCat("cannot run the vendor library call ",
-                                                instruction->text(Attr::kCustomCallTarget),
+      } else if ((role == Role::kLibraryCall || role == Role::kRuntimeCall) &&
+                 !options.allow_library_calls) {
+        refusals.Add(*instruction, absl::StrCat("cannot run ", Describe(*instruction),
                                                 "; --compile_only compiles everything around it"));
       } else if (role == Role::kParameter && !HasKnownSize(instruction->shape())) {
         refusals.Add(*instruction, "cannot compile a parameter of unknown size");

@@ -14,7 +14,8 @@ namespace hlokit {
 
 struct ProgramOptions {
   PlanOptions plan;
-  // Whether a call to a vendor's library becomes a step that cannot run, or an error.
+  // Whether a call to a vendor's library or to the runtime (Role::kRuntimeCall) becomes a step that
+  // cannot run, or an error.
   bool allow_library_calls = false;
   int jobs = 1;
   // Where long work shows its progress, if anywhere.

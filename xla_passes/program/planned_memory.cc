@@ -16,14 +16,11 @@
 namespace hlokit {
 namespace {
 
-// Planning would find this out too, but only after all the fusions.
+// A program that cannot run here is compiled by somebody else, so its plan would say little.
 bool IsSurelyRefused(const Module& module) {
   return std::ranges::any_of(SequencedComputations(module), [](const Computation* computation) {
     return std::ranges::any_of(computation->instructions(), [](const Instruction* instruction) {
-      const Role role = RoleOf(*instruction);
-      const Op op = instruction->op();
-      return role == Role::kManyDevices ||
-             (role == Role::kKernels && (op == Op::kCustomCall || op == Op::kUnknown));
+      return RoleOf(*instruction) == Role::kRuntimeCall || instruction->op() == Op::kUnknown;
     });
   });
 }

@@ -70,7 +70,7 @@ struct ProgramStep {
     kCopy,         // From the first use to the second.
     kTransfer,     // The same between device and host. It is never coalesced away.
     kZero,         // Clears its one use.
-    kLibraryCall,  // Takes part in buffer assignment, but cannot run.
+    kLibraryCall,  // Or a call to the runtime. It has buffers, but cannot run.
     kLoopBegin,
     kLoopTest,  // The first use is the predicate.
     kLoopEnd,

@@ -63,6 +63,24 @@ struct Frame {
   }
 };
 
+// XLA lets no two such instructions share a computation.
+bool OwnsCallee(const Instruction* instruction) {
+  return instruction->op_name() == "fusion" || instruction->op_name() == "fusion-start" ||
+         instruction->op_name() == "async-start";
+}
+
+void CloneCallee(Instruction& owner) {
+  for (std::vector<Instruction*> pending = {&owner}; !pending.empty();) {
+    Instruction& next = *pending.back();
+    pending.pop_back();
+    next.ReplaceCallees([&](Computation* callee) {
+      Computation* clone = callee->parent()->AddClone(*callee);
+      std::ranges::copy_if(clone->instructions(), std::back_inserter(pending), OwnsCallee);
+      return clone;
+    });
+  }
+}
+
 Instruction* Copy(const Instruction& original, const Frame& frame, Computation& into) {
   if (original.op() == Op::kParameter) {
     return InLayoutOf(original.shape(), frame.arguments[original.parameter_number()]);
@@ -71,6 +89,7 @@ Instruction* Copy(const Instruction& original, const Frame& frame, Computation& 
   if (const auto predecessors = original.predecessors(); !predecessors.empty()) {
     copy->Set(Attr::kControlPredecessors, frame.CopiesOf(predecessors));
   }
+  if (OwnsCallee(copy)) CloneCallee(*copy);
   PutInScope(frame.scope, *copy);
   return copy;
 }

@@ -27,7 +27,8 @@ compile_time_gate_tests("gate", ["stencil.hlo"], "costs.baseline", flags = ["--n
 
 def exports(*binaries: Path) -> set[str]:
     flags = ["--dynamic", "--defined-only", "--just-symbol-name"]
-    return set(run(toolchain() / "bin/llvm-nm", *flags, *binaries).split())
+    nm = toolchain() / "bin/llvm-nm"
+    return {name for binary in binaries for name in run(nm, *flags, binary).split()}
 
 
 class Archive(FolderTest):

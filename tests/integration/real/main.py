@@ -21,7 +21,7 @@ from typing import NamedTuple
 from benchmarks.harness import OFFLINE, REPOSITORY, Word, output_of
 from tests.integration.real import components
 
-NEWEST_JAX = "0.12.1"
+NEWEST_JAX = "0.12.2"
 
 
 # What every suite covers, and then the parts of the product that only some do.
@@ -49,6 +49,12 @@ def suites(jax: str) -> dict[str, Suite]:
             EVERYTHING,
             is_default=False,
         ),
+        "sweep": Suite(
+            "the functions of the JAX that --jax names, on Host",
+            "sweep_test",
+            (*KERNELS, "runtime"),
+            pypi,
+        ),
         "fork": Suite(
             "the adapter in TensorFlow 2.19.1's XLA", "fork_test.Run", (*KERNELS, "docs/xla.md")
         ),
@@ -62,6 +68,12 @@ def suites(jax: str) -> dict[str, Suite]:
         ),
         "jax-pypi": Suite(
             "the same in the JAX that --jax names", "jax_test", (*PASSES, "docs/python.md"), pypi
+        ),
+        "dumps": Suite(
+            "the dumps and the StableHLO of that JAX, in the tools",
+            "dumps_test",
+            (*EVERYTHING, "docs/walkthrough.md"),
+            pypi,
         ),
         "torch": Suite("PyTorch/XLA 2.9.0", "torch_test", PASSES, components.torch_python, False),
         "workspace": Suite(

@@ -45,7 +45,9 @@ class Rewrite(unittest.TestCase):
             for code in ("import hlokit; ", "import hlokit; hlokit.version(); ")
         )
         self.assertIn("libhlokit.so", after - before)
-        self.assertEqual([name for name in after - before if not name.startswith("libhlok")], [])
+        glibc = ("libc.", "libdl.", "libm.", "libpthread.", "librt.")
+        others = [name for name in after - before if not name.startswith(("libhlok", *glibc))]
+        self.assertEqual(others, [])
 
     def test_text_stays_text_and_bytes_become_a_proto(self) -> None:
         proto = hlokit.rewrite(STENCIL.encode(), [])

@@ -1,0 +1,37 @@
+#ifndef HLOKIT_TOOLS_COMMON_INPUT_H_
+#define HLOKIT_TOOLS_COMMON_INPUT_H_
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hlo/load_module.h"
+
+namespace hlokit {
+
+// The tools read two kinds of file that LoadModule does not: StableHLO, and PyTorch/XLA's file of
+// saved graphs. `FILE#2` names the second graph of such a file.
+
+// As LoadModuleFromBytes, but StableHLO is converted by jaxlib, in a child process that runs
+// $HLOKIT_PYTHON or else python3. Needs: no other thread.
+absl::StatusOr<LoadedModule> LoadInputFromBytes(std::string_view bytes, const std::string& file,
+                                                InputFormat format = InputFormat::kAuto);
+absl::StatusOr<LoadedModule> LoadInput(const std::string& name,
+                                       InputFormat format = InputFormat::kAuto);
+
+// The contents of a file, or of one graph with its lines where they are in the file.
+absl::StatusOr<std::string> ReadInput(const std::string& name);
+
+// Each graph, with its lines where they are in `bytes`. Empty unless there are several.
+std::vector<std::string> SavedGraphsIn(std::string_view bytes);
+
+// Replaces each file of several graphs by the names of its graphs.
+std::vector<std::string> WithEachGraph(std::span<const std::string> paths);
+
+// The path in `name`, without the number of a graph.
+std::string PathOf(const std::string& name);
+
+}  // namespace hlokit
+
+#endif  // HLOKIT_TOOLS_COMMON_INPUT_H_
