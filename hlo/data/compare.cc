@@ -75,27 +75,28 @@ std::optional<std::string> DescribeOutput(const Literal& expected, const Literal
   if (!expected.shape().EqualsIgnoringLayout(actual.shape())) {
     return absl::StrCat("got the shape ", actual.shape().ToStringWithoutLayout());
   }
-  int64_t count = 0;
-  int64_t first = 0;
-  int64_t worst = 0;
-  double worst_error = 0;
-  for (int64_t i = 0, size = expected.size(); i < size; ++i) {
-    const double error = Error(expected, actual, i, tolerance);
-    if (error == 0) continue;
-    if (++count == 1) first = i;
-    if (error > worst_error) {
-      worst = i;
-      worst_error = error;
-    }
-  }
-  if (count == 0) return std::nullopt;
-  std::string text = absl::StrCat(count, " of ", expected.size(), " elements differ, first ",
-                                  DescribeElement(expected, actual, first));
+  const std::vector<int64_t> outside = ElementsOutside(expected, actual, tolerance);
+  if (outside.empty()) return std::nullopt;
+  const int64_t first = outside.front();
+  const int64_t worst = std::ranges::max(
+      outside, {}, [&](int64_t i) { return Error(expected, actual, i, tolerance); });
+  std::string text =
+      absl::StrCat(outside.size(), " of ", expected.size(), " elements differ, first ",
+                   DescribeElement(expected, actual, first));
   if (worst != first) absl::StrAppend(&text, "; worst ", DescribeElement(expected, actual, worst));
   return text;
 }
 
 }  // namespace
+
+std::vector<int64_t> ElementsOutside(const Literal& expected, const Literal& actual,
+                                     const Tolerance& tolerance) {
+  std::vector<int64_t> outside;
+  for (int64_t i = 0, size = expected.size(); i < size; ++i) {
+    if (Error(expected, actual, i, tolerance) != 0) outside.push_back(i);
+  }
+  return outside;
+}
 
 std::optional<std::string> DescribeMismatch(std::span<const Literal> expected,
                                             std::span<const Literal> actual,

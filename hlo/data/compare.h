@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "hlo/ir/literal.h"
 
@@ -28,6 +29,10 @@ struct Tolerance {
 std::optional<std::string> DescribeMismatch(std::span<const Literal> expected,
                                             std::span<const Literal> actual,
                                             const Tolerance& tolerance = {});
+
+// The row-major positions at which two arrays of one shape do not agree.
+std::vector<int64_t> ElementsOutside(const Literal& expected, const Literal& actual,
+                                     const Tolerance& tolerance);
 
 }  // namespace hlokit
 

@@ -199,7 +199,7 @@ class Machine final : public Context {
     return results;
   }
 
-  Rounding rounding() const override { return options_.rounding; }
+  RoundingTrial& rounding() override { return rounding_; }
 
   uint64_t NextDraw() override { return draws_++; }
 
@@ -228,6 +228,7 @@ class Machine final : public Context {
   InterpretOptions options_;
   absl::node_hash_map<const Computation*, ScalarComputation> scalar_computations_;
   uint64_t draws_ = 0;
+  RoundingTrial rounding_{options_.rounding_trial};
   int nested_reducers_ = 0;
 };
 

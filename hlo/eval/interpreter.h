@@ -13,24 +13,15 @@
 
 namespace hlokit {
 
-// How the interpreter takes the ops whose last bits a compiler may choose: sums, transcendental
-// functions, complex arithmetic and solvers. All other ops have one right result, and always give
-// it.
-enum class Rounding : uint8_t {
-  kBest,  // In f64, rounded once.
-  // As a compiler might: sums are taken in f32, and a solver's operands are off in their last bits.
-  // These show how far rounding can move a result. What is exact stays exact, except in a solver.
-  kNearest,
-  kUp,
-  kDown,
-};
-
 struct InterpretOptions {
   // One execution of a while loop that would run its body more often is an error.
   int64_t max_loop_iterations = 1'000'000;
   // So is one that is still going after this long; see LoopLimit.
   absl::Duration max_loop_time = absl::InfiniteDuration();
-  Rounding rounding = Rounding::kBest;
+  // A compiler may choose the last bits of sums, transcendental functions, complex arithmetic and
+  // solvers. Trial 0 computes these in f64 and rounds once. Each other trial rounds them in a way
+  // of its own, as a compiler might, which shows how far rounding can move a result.
+  int rounding_trial = 0;
 };
 
 // The reference that compiled code is compared with: one instruction at a time, one rounding an

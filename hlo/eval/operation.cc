@@ -72,7 +72,7 @@ Value Dispatch(const Instruction& instruction, Value& leaves, Literals in, Conte
   const auto callee = [&](Attr key) -> ScalarComputation& {
     return context.Prepare(*instruction.callee(key));
   };
-  const bool sums_in_f32 = context.rounding() != Rounding::kBest;
+  const bool sums_in_f32 = context.rounding().sums_in_f32();
   if (IsElementwise(instruction.op())) return Own(Elementwise(instruction, in));
   if (HasTrait(instruction.op(), Trait::kCollective)) {
     return ReceivesNothing(instruction) ? Zeros(shape) : std::move(leaves);
@@ -191,10 +191,10 @@ absl::StatusOr<Value> Apply(const Instruction& instruction, std::vector<Value> o
                             Context& context) {
   Value leaves;
   for (Value& operand : operands) std::ranges::move(operand, std::back_inserter(leaves));
-  PerturbOperands(instruction, context.rounding(), leaves);
+  context.rounding().PerturbOperands(instruction, leaves);
   absl::InlinedVector<const Literal*, 4> literals;
   for (const Leaf& leaf : leaves) literals.push_back(&*leaf);
-  const RoundingScope scope(instruction, context.rounding());
+  const RoundingScope scope(context.rounding().ModeFor(instruction));
   if (instruction.op() == Op::kScan) {
     HLOKIT_ASSIGN_OR_RETURN(std::vector<Literal> results, Scan(instruction, literals, context));
     return Own(std::move(results));

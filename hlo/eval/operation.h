@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "hlo/eval/interpreter.h"
+#include "hlo/eval/rounding.h"
 #include "hlo/eval/scalar_computation.h"
 #include "hlo/eval/value.h"
 #include "hlo/ir/computation.h"
@@ -21,7 +21,7 @@ class Context {
   virtual ScalarComputation& Prepare(const Computation& computation) = 0;
   virtual absl::StatusOr<std::vector<Literal>> CallNested(const Computation& computation,
                                                           std::span<const Literal> arguments) = 0;
-  virtual Rounding rounding() const = 0;
+  virtual RoundingTrial& rounding() = 0;
   // Counts the stateful random ops executed.
   virtual uint64_t NextDraw() = 0;
 };

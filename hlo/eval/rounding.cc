@@ -2,7 +2,6 @@
 
 #include <cfenv>
 #include <cmath>
-#include <random>
 
 #include "hlo/analysis/scan.h"
 #include "hlo/eval/data_movement.h"
@@ -29,26 +28,31 @@ bool HasFreeRounding(const Instruction& instruction) {
 
 }  // namespace
 
-RoundingScope::RoundingScope(const Instruction& instruction, Rounding rounding) {
-  if (rounding < Rounding::kUp || !HasFreeRounding(instruction)) return;
+RoundingScope::RoundingScope(std::optional<int> mode) {
+  if (!mode) return;
   previous_ = std::fegetround();
-  std::fesetround(rounding == Rounding::kUp ? FE_UPWARD : FE_DOWNWARD);
+  std::fesetround(*mode);
 }
 
 RoundingScope::~RoundingScope() {
   if (previous_) std::fesetround(*previous_);
 }
 
-void PerturbOperands(const Instruction& instruction, Rounding rounding, Value& operands) {
-  if (rounding == Rounding::kBest || !IsSolver(instruction.op())) return;
-  std::mt19937 random(static_cast<int>(rounding));
+std::optional<int> RoundingTrial::ModeFor(const Instruction& instruction) {
+  constexpr int kModes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD};
+  if (number_ <= 0 || !HasFreeRounding(instruction)) return std::nullopt;
+  return kModes[number_ <= std::ssize(kModes) ? number_ - 1 : random_.Below(std::ssize(kModes))];
+}
+
+void RoundingTrial::PerturbOperands(const Instruction& instruction, Value& operands) {
+  if (number_ <= 0 || !IsSolver(instruction.op())) return;
   for (Leaf& operand : operands) {
     const ElementType type = ComponentType(operand->type());
     if (BitWidth(type) < 32) continue;
     Literal parts =
         Reshape(*operand, Shape::Array(type, Dims{std::ssize(operand->bytes()) / ByteWidth(type)}));
     for (int64_t i = 0; i < parts.size(); ++i) {
-      if (std::isnormal(parts.GetFloat(i))) parts.SetBits(i, parts.GetBits(i) ^ (random() & 3));
+      if (std::isnormal(parts.GetFloat(i))) parts.SetBits(i, parts.GetBits(i) ^ random_.Below(4));
     }
     operand = Leaf(Reshape(parts, operand->shape()));
   }

@@ -74,7 +74,9 @@ absl::StatusOr<Shape> InferClamp(const Instruction& instruction) {
 absl::StatusOr<Shape> InferCompare(const Instruction& instruction) {
   HLOKIT_RETURN_IF_ERROR(
       CheckWord(instruction, Attr::kDirection, {"EQ", "NE", "LT", "LE", "GT", "GE"}));
-  HLOKIT_RETURN_IF_ERROR(CheckWord(instruction, Attr::kOrder, {"PARTIAL", "TOTAL", "WEAK"}));
+  // A later XLA may have more orders.
+  const absl::Status order = CheckWord(instruction, Attr::kOrder, {"PARTIAL", "TOTAL", "WEAK"});
+  if (!order.ok()) return absl::UnimplementedError(order.message());
   HLOKIT_ASSIGN_OR_RETURN(const Shape shape, InferArithmetic(instruction));
   if (IsFloat(ComponentType(shape.type()))) {
     HLOKIT_RETURN_IF_ERROR(CheckWord(instruction, Attr::kType, {"FLOAT", "TOTALORDER"}));

@@ -169,6 +169,7 @@ bool IsBeyondOurRule(const Instruction& instruction, const absl::Status& complai
                               Op::kReduce,  Op::kReduceWindow, Op::kRngBitGenerator,
                               Op::kScan,    Op::kScatter};
     return instruction.parent()->parent()->is_scheduled() ||
+           instruction.Find(Attr::kOrder) != nullptr ||
            std::ranges::count(kAlways, instruction.op()) > 0;
   }
   const auto is_unbounded = [](const Instruction* value) { return value->shape().is_unbounded(); };

@@ -42,6 +42,7 @@ constexpr Accuracy kInexactOps[] = {
     {Op::kLog, 1, 1},   {Op::kLogPlusOne, 1, 1},  {Op::kLogistic, 4, 4},
     {Op::kPower, 4, 2}, {Op::kRsqrt, 2, 1},       {Op::kSine, 2, 2},
     {Op::kSinh, 3, 2},  {Op::kTan, 4, 2},         {Op::kTanh, 2, 2},
+    {Op::kExp2, 2, 1},  {Op::kLog2, 1, 1},
 };
 
 // The bound on those ops for f32 if each `approx` instruction is as far off as the PTX ISA allows.
@@ -252,9 +253,9 @@ std::vector<Case> BinaryCases(ElementType type) {
   std::vector<Case> cases = OpsFromTo(Op::kAdd, Op::kXor, type);
   for (const char* direction : {"EQ", "NE", "LT", "LE", "GT", "GE"}) {
     cases.push_back({Op::kCompare, kPred, absl::StrCat(", direction=", direction)});
-    if (IsFloat(type)) {
-      cases.push_back(
-          {Op::kCompare, kPred, absl::StrCat(", direction=", direction, ", type=TOTALORDER")});
+    if (!IsFloat(type)) continue;
+    for (const char* order : {", type=TOTALORDER", ", order=WEAK"}) {
+      cases.push_back({Op::kCompare, kPred, absl::StrCat(", direction=", direction, order)});
     }
   }
   return cases;
@@ -263,6 +264,17 @@ std::vector<Case> BinaryCases(ElementType type) {
 TEST_CASE("Binary ops") {
   const ElementType type = GENERATE(from_range(RealTypes()));
   CheckCases(BinaryCases(type), AllPairs(type, type));
+}
+
+TEST_CASE("fma, also where the addend cancels the rounded product") {
+  const ElementType type = GENERATE(kF8E4M3FN, kF16, kBF16, kF32, kF64);
+  std::vector<Literal> arguments = AllPairs(type, type);
+  Literal addends = arguments[0];
+  for (int64_t i = 0; i < addends.size(); i += 2) {
+    addends.SetFloat(i, -arguments[0].GetFloat(i) * arguments[1].GetFloat(i));
+  }
+  arguments.push_back(std::move(addends));
+  CheckCases({{Op::kFma, type}}, arguments);
 }
 
 TEST_CASE("Narrow elements keep their meaning when they are read and written as vectors") {

@@ -45,12 +45,34 @@ constexpr Op kExactOps[] = {kAbs,
                             kXor};
 
 // The last five are inexact only on complex numbers.
-constexpr Op kInexactOps[] = {
-    kAcos, kAcosh,      kAsin,     kAsinh, kAtan2,       kAtanh,
-    kCbrt, kCosh,       kCosine,   kErf,   kExponential, kExponentialMinusOne,
-    kLog,  kLogPlusOne, kLogistic, kPower, kRsqrt,       kSine,
-    kSinh, kTan,        kTanh,     kAbs,   kDivide,      kMultiply,
-    kSign, kSqrt};
+constexpr Op kInexactOps[] = {kAcos,
+                              kAcosh,
+                              kAsin,
+                              kAsinh,
+                              kAtan2,
+                              kAtanh,
+                              kCbrt,
+                              kCosh,
+                              kCosine,
+                              kErf,
+                              kExp2,
+                              kExponential,
+                              kExponentialMinusOne,
+                              kLog,
+                              kLog2,
+                              kLogPlusOne,
+                              kLogistic,
+                              kPower,
+                              kRsqrt,
+                              kSine,
+                              kSinh,
+                              kTan,
+                              kTanh,
+                              kAbs,
+                              kDivide,
+                              kMultiply,
+                              kSign,
+                              kSqrt};
 
 bool IsExact(Op op, ElementType type) {
   if (IsComplex(type)) {
@@ -88,6 +110,10 @@ Value Comparison(Draft& draft, Value x) {
   if (IsComplex(TypeOf(x))) return draft.Compare(x, y, draft.Pick({"EQ", "NE"}));
   const std::string direction = draft.Pick({"EQ", "NE", "LT", "LE", "GT", "GE"});
   if (!IsFloat(TypeOf(x)) || !draft.OneIn(4)) return draft.Compare(x, y, direction);
+  if (!draft.portable() && draft.OneIn(2)) {
+    return draft.Add(kCompare, {x, y},
+                     {{Attr::kDirection, direction}, {Attr::kOrder, std::string("WEAK")}});
+  }
   return draft.Add(kCompare, {draft.WithoutNan(x), draft.WithoutNan(y)},
                    {{Attr::kDirection, direction}, {Attr::kType, std::string("TOTALORDER")}});
 }
@@ -105,6 +131,9 @@ Value StochasticConversion(Draft& draft, Value x) {
 }  // namespace
 
 Value ExactOp(Draft& draft, Value x) {
+  if (IsFloat(TypeOf(x)) && !draft.portable() && draft.OneIn(12)) {
+    return draft.Add(kFma, {x, draft.AnyLike(x), draft.AnyLike(x)});
+  }
   while (true) {
     const Op op = kExactOps[draft.Below(std::ssize(kExactOps))];
     if (!IsExact(op, TypeOf(x)) || (draft.portable() && !IsPortable(op, TypeOf(x)))) continue;
@@ -121,6 +150,7 @@ Value ExactOp(Draft& draft, Value x) {
 Value InexactOp(Draft& draft, Value x) {
   while (true) {
     const Op op = kInexactOps[draft.Below(std::ssize(kInexactOps))];
+    if (draft.portable() && (op == kExp2 || op == kLog2)) continue;
     // A power can lie exactly between two narrow floats.
     const bool needs_width = op == kPower || draft.portable();
     const ElementType type = draft.SomeType([&](ElementType each) {

@@ -9,6 +9,8 @@ using enum ElementType;
 
 // In the interpreter, which takes a step at a time.
 constexpr int64_t kMaxSteps = 400'000;
+// Of the loop that a scan becomes unless it is associative.
+constexpr int64_t kMaxTrips = 40;
 
 // XLA may fold the initial value in any number of times. We promise once, so any value will do.
 Value InitialValue(Draft& draft, const Folding& folding) {
@@ -240,6 +242,53 @@ Value Convolution(Draft& draft, Value x) {
                     {Attr::kFeatureGroupCount, feature_groups},
                     {Attr::kBatchGroupCount, batch_groups}},
                    Shape::Scalar(result));
+}
+
+// A running fold, which is only sometimes declared associative.
+Value Scan(Draft& draft, Value x) {
+  if (RankOf(x) == 0 || draft.portable()) return x;
+  const Folding folding = SomeFolding(draft, x, /*accumulates_wide=*/false);
+  const int64_t axis = draft.Below(RankOf(x));
+  Dims dims = DimsOf(x);
+  dims.erase(dims.begin() + axis);
+  const Shape slice = Shape::Array(TypeOf(x), dims);
+  Computation* step = draft.Function({slice, slice}, true, [&](const Values& pair) {
+    Value next = draft.Add(folding.op, pair);
+    return draft.Add(Op::kTuple, {next, next});
+  });
+  Value first = draft.Small(draft.Any(kS32, dims), 0, 1, TypeOf(x));
+  return draft.Share(
+      draft.Leaves(draft.Add(Op::kScan, {folding.input, first},
+                             {{Attr::kDimensions, Dims{axis}},
+                              {Attr::kNumCarries, int64_t{1}},
+                              {Attr::kIsReverse, draft.OneIn(2)},
+                              {Attr::kIsAssociative, DimsOf(x)[axis] > kMaxTrips || draft.OneIn(2)},
+                              {Attr::kToApply, step}})));
+}
+
+// A ragged-dot or a scaled-dot of matrices.
+Value GroupedDot(Draft& draft, Value x) {
+  if (RankOf(x) != 2 || Product(DimsOf(x)) == 0 || draft.portable()) return x;
+  const ElementType type = draft.Pick({kF32, kBF16, kF16});
+  const auto small = [&](const Dims& dims) { return Factor(draft, draft.Any(kS32, dims), type); };
+  const int64_t depth = DimsOf(x)[1];
+  const int64_t columns = draft.Between(1, 5);
+  const int64_t groups = draft.Between(1, 3);
+  Attributes attributes = {{Attr::kLhsContractingDims, Dims{1}},
+                           {Attr::kRhsContractingDims, Dims{0}}};
+  x = Factor(draft, x, type);
+  if (draft.OneIn(3)) {
+    const Values operands = {x, small({depth, columns}),
+                             small({DimsOf(x)[0], depth % 2 == 0 ? 2 : 1}), small({1, columns})};
+    return draft.Add(Op::kScaledDot, operands, attributes, Shape::Scalar(kF32));
+  }
+  const int64_t ragged = draft.Below(2);
+  attributes.push_back({Attr::kLhsRaggedDims, Dims{ragged}});
+  if (ragged == 0) attributes.push_back({Attr::kRhsGroupDims, Dims{2}});
+  const Values operands = {x,
+                           small(ragged == 0 ? Dims{depth, columns, groups} : Dims{depth, columns}),
+                           draft.Small(draft.Any(kS32, {groups}), 0, 4, kS32)};
+  return draft.Add(Op::kRaggedDot, operands, attributes, Shape::Scalar(kF32));
 }
 
 }  // namespace hlokit::random

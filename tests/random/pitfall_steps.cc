@@ -136,4 +136,13 @@ Value IntegerExpression(Draft& draft, Value x) {
   return Expression(draft, SomeIntegerType(draft), DimsOf(x), draft.Between(2, 4));
 }
 
+// The roots of small numbers are often equal, and often NaN.
+Value UnorderedComparison(Draft& draft, Value x) {
+  const ElementType type = draft.Pick({kF32, kF32, kF64, kF16});
+  const auto root = [&](Value of) { return draft.Add(Op::kSqrt, {draft.Small(of, -2, 2, type)}); };
+  Value first = root(x);
+  Value second = root(draft.AnyLike(x));
+  return draft.Compare(first, second, draft.Pick({"EQ", "EQ", "NE", "LT", "GE"}));
+}
+
 }  // namespace hlokit::random

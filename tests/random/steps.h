@@ -28,6 +28,8 @@ Value ReduceWindow(Draft& draft, Value x);
 Value SelectAndScatter(Draft& draft, Value x);
 Value Dot(Draft& draft, Value x);
 Value Convolution(Draft& draft, Value x);
+Value Scan(Draft& draft, Value x);
+Value GroupedDot(Draft& draft, Value x);
 
 // algorithm_steps.cc
 Value Sort(Draft& draft, Value x);
@@ -49,6 +51,7 @@ Value Stencil(Draft& draft, Value x);
 // pitfall_steps.cc
 Value Reevaluation(Draft& draft, Value x);
 Value IntegerExpression(Draft& draft, Value x);
+Value UnorderedComparison(Draft& draft, Value x);
 
 // Takes that many random steps, and adds their results to the scope.
 void Grow(Draft& draft, int steps);

@@ -11,6 +11,7 @@
 #include "hlo/eval/interpreter.h"
 #include "support/status_macros.h"
 #include "tools/common/extract.h"
+#include "tools/run/sensitivity.h"
 
 namespace hlokit {
 namespace {
@@ -47,7 +48,8 @@ std::vector<const Instruction*> LastUsers(const Computation& computation) {
 
 class Walk {
  public:
-  Walk(const ModuleLoader& load, const Tolerance& tolerance) : load_(load), tolerance_(tolerance) {}
+  Walk(const ModuleLoader& load, const Tolerance& tolerance, bool excuses_rounding)
+      : load_(load), tolerance_(tolerance), excuses_rounding_(excuses_rounding) {}
 
   absl::StatusOr<Value> Run(const Computation& computation, std::span<const Value> arguments) {
     const std::vector<bool> needed = computation.LiveInstructions();
@@ -135,7 +137,11 @@ class Walk {
     if (alone.loaded == nullptr) return Share(std::move(expected));
 
     HLOKIT_ASSIGN_OR_RETURN(const std::vector<Literal> actual, alone.loaded->Run(leaves));
-    if (const auto mismatch = DescribeMismatch(expected, actual, tolerance_)) {
+    const auto mismatch = DescribeMismatch(expected, actual, tolerance_);
+    if (mismatch &&
+        (!excuses_rounding_ ||
+         Sensitivity(*alone.module, leaves, expected, {}).CauseOf(expected, actual, tolerance_) ==
+             MismatchCause::kFault)) {
       return instruction.Error(kDiffers, "the first kernel that differs is that of ",
                                instruction.name(), ", in ", instruction.parent()->name(), ":\n",
                                *mismatch);
@@ -145,6 +151,7 @@ class Walk {
 
   const ModuleLoader& load_;
   Tolerance tolerance_;
+  bool excuses_rounding_;
   LeafOffsets offsets_;
   absl::flat_hash_map<const Instruction*, Alone> alone_;
 };
@@ -153,14 +160,15 @@ class Walk {
 
 absl::StatusOr<std::optional<std::string>> FindFirstWrongInstruction(
     const Module& module, std::span<const Literal> arguments, const ModuleLoader& load,
-    const Tolerance& tolerance) {
+    const Tolerance& tolerance, bool excuses_rounding) {
   std::vector<Value> parameters;
   for (const Instruction* parameter : module.entry()->parameters()) {
     const std::span<const Literal> leaves = arguments.first(parameter->shape().leaf_count());
     parameters.push_back(Share({leaves.begin(), leaves.end()}));
     arguments = arguments.subspan(leaves.size());
   }
-  const absl::Status status = Walk(load, tolerance).Run(*module.entry(), parameters).status();
+  const absl::Status status =
+      Walk(load, tolerance, excuses_rounding).Run(*module.entry(), parameters).status();
   if (status.code() == kDiffers) return std::string(status.message());
   HLOKIT_RETURN_IF_ERROR(status);
   return std::nullopt;

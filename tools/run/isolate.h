@@ -19,13 +19,14 @@ using ModuleLoader =
 
 // Interprets the module, through its calls, loops and branches. Each instruction that launches
 // kernels is also loaded and run alone, on the interpreter's operands, so that no earlier error
-// reaches it. Describes the first whose results differ, as `file:line:column: ...`.
+// reaches it. Describes the first whose results differ, as `file:line:column: ...`. With
+// `excuses_rounding`, that is the first whose difference Sensitivity calls a fault.
 //
 // Needs: a module that compiles, and ends on these arguments.
 // Cost:  one interpretation, and one load for each such instruction.
 absl::StatusOr<std::optional<std::string>> FindFirstWrongInstruction(
     const Module& module, std::span<const Literal> arguments, const ModuleLoader& load,
-    const Tolerance& tolerance);
+    const Tolerance& tolerance, bool excuses_rounding = false);
 
 }  // namespace hlokit
 

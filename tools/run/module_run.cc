@@ -265,7 +265,8 @@ absl::Status ModuleRun::Isolate(std::span<const Literal> arguments, const absl::
   options.dumper = {};
   const absl::StatusOr<std::optional<std::string>> finding = FindFirstWrongInstruction(
       *compilation_->module, arguments,
-      [&](const Module& alone) { return devices_.test->Load(alone, options); }, flags_.tolerance());
+      [&](const Module& alone) { return devices_.test->Load(alone, options); }, flags_.tolerance(),
+      !flags_.has_bounds());
   Lap("isolate");
   if (!finding.ok()) {
     return verdict.ok() ? finding.status() : WithAdvice(verdict, finding.status().message());

@@ -13,6 +13,12 @@ namespace {
 // movement bounds it more loosely.
 constexpr double kArrayFactor = 4;
 constexpr double kElementFactor = 32;
+// A few trials show how errors grow. They may well miss a decision that rounding can flip, as
+// when an iteration stops or which of two values is larger. A flip moves few elements.
+constexpr int kLeastTrials = 3;
+constexpr int kMostTrials = 24;
+constexpr int64_t kFewElements = 16;
+constexpr double kSmallShare = 1.0 / 16;
 // An error above this share of its array's largest element is more than rounding alone.
 constexpr double kIllConditioned = 1.0 / 32;
 
@@ -34,50 +40,71 @@ double Distance(const Literal& a, const Literal& b, int64_t i) {
   return std::isfinite(distance) ? distance : HUGE_VAL;
 }
 
+double LargestFinite(const Literal& array) {
+  double largest = 0;
+  for (int64_t i = 0; i < array.size(); ++i) {
+    if (const double size = std::abs(NumberAt(array, i)); std::isfinite(size))
+      largest = std::max(largest, size);
+  }
+  return largest;
+}
+
 }  // namespace
 
 Sensitivity::Sensitivity(const Module& module, std::span<const Literal> arguments,
-                         std::span<const Literal> reference, InterpretOptions options) {
+                         std::span<const Literal> reference, const InterpretOptions& options)
+    : module_(module), arguments_(arguments), reference_(reference), options_(options) {
   for (const Literal& result : reference) movement_.emplace_back(result.size());
-  for (const Rounding rounding : {Rounding::kNearest, Rounding::kUp, Rounding::kDown}) {
-    options.rounding = rounding;
-    // A run that fails, as a loop that no longer ends does, excuses nothing.
-    const auto loaded =
-        Device::Open(DeviceKind::kInterpreter, {.interpreter = options}).value().Load(module);
-    const auto results = loaded.ok() ? (*loaded)->Run(arguments) : loaded.status();
-    for (size_t r = 0; results.ok() && r < reference.size(); ++r) {
-      for (int64_t i = 0; i < reference[r].size(); ++i) {
-        movement_[r][i] = std::max(movement_[r][i], Distance(reference[r], (*results)[r], i));
-      }
+}
+
+MismatchCause Sensitivity::CauseOf(std::span<const Literal> expected,
+                                   std::span<const Literal> actual, const Tolerance& tolerance) {
+  if (!std::ranges::equal(expected, actual, &Shape::EqualsIgnoringLayout, &Literal::shape,
+                          &Literal::shape))
+    return MismatchCause::kFault;
+  int64_t elements = 0;
+  for (const Literal& result : expected) elements += result.size();
+  const int64_t few = std::max(kFewElements, static_cast<int64_t>(kSmallShare * elements));
+  while (true) {
+    const auto [unexplained, is_ill_conditioned] = Compare(expected, actual, tolerance);
+    if (unexplained == 0)
+      return is_ill_conditioned ? MismatchCause::kIllConditioning : MismatchCause::kRounding;
+    if (options_.rounding_trial >= (unexplained <= few ? kMostTrials : kLeastTrials))
+      return MismatchCause::kFault;
+    RunTrial();
+  }
+}
+
+void Sensitivity::RunTrial() {
+  ++options_.rounding_trial;
+  const auto loaded =
+      Device::Open(DeviceKind::kInterpreter, {.interpreter = options_}).value().Load(module_);
+  const auto results = loaded.ok() ? (*loaded)->Run(arguments_) : loaded.status();
+  // A run that fails, as a loop that no longer ends does, excuses nothing.
+  for (size_t r = 0; results.ok() && r < reference_.size(); ++r) {
+    for (int64_t i = 0; i < reference_[r].size(); ++i) {
+      movement_[r][i] = std::max(movement_[r][i], Distance(reference_[r], (*results)[r], i));
     }
   }
 }
 
-MismatchCause Sensitivity::CauseOf(std::span<const Literal> expected,
-                                   std::span<const Literal> actual,
-                                   const Tolerance& tolerance) const {
-  MismatchCause cause = MismatchCause::kRounding;
+Sensitivity::Comparison Sensitivity::Compare(std::span<const Literal> expected,
+                                             std::span<const Literal> actual,
+                                             const Tolerance& tolerance) const {
+  Comparison comparison;
   for (size_t r = 0; r < expected.size(); ++r) {
-    if (!DescribeMismatch(expected.subspan(r, 1), actual.subspan(r, 1), tolerance)) continue;
-    if (!expected[r].shape().EqualsIgnoringLayout(actual[r].shape())) return MismatchCause::kFault;
+    const std::vector<int64_t> outside = ElementsOutside(expected[r], actual[r], tolerance);
+    if (outside.empty()) continue;
     const double most = std::ranges::max(movement_[r]);
-    const int width = ByteWidth(expected[r].type());
-    Literal unexcused = actual[r];
-    double largest = 0;
-    double worst = 0;
-    for (int64_t i = 0; i < unexcused.size(); ++i) {
-      const double size = std::abs(NumberAt(expected[r], i));
-      if (std::isfinite(size)) largest = std::max(largest, size);
+    const double largest = LargestFinite(expected[r]);
+    for (const int64_t i : outside) {
       const double error = Distance(expected[r], actual[r], i);
-      if (error > std::min(kElementFactor * movement_[r][i], kArrayFactor * most)) continue;
-      worst = std::max(worst, error);
-      std::copy_n(&expected[r].bytes()[i * width], width, &unexcused.bytes()[i * width]);
+      if (error > std::min(kElementFactor * movement_[r][i], kArrayFactor * most))
+        ++comparison.unexplained;
+      comparison.is_ill_conditioned |= error > kIllConditioned * largest;
     }
-    if (DescribeMismatch(expected.subspan(r, 1), {&unexcused, 1}, tolerance))
-      return MismatchCause::kFault;
-    if (worst > kIllConditioned * largest) cause = MismatchCause::kIllConditioning;
   }
-  return cause;
+  return comparison;
 }
 
 }  // namespace hlokit

@@ -46,6 +46,48 @@ TEST_CASE("the largest u64 is a large index, not a negative one") {
                     b = s32[2] dynamic-slice(a, i), dynamic_slice_sizes={2})") == "s32[2] {2, 3}");
 }
 
+TEST_CASE("fma rounds once") {
+  CHECK(RunEntry(R"(a = f32[] constant(4097)
+                    c = f32[] constant(-16785408)
+                    d = f32[] fma(a, a, c))") == "f32[] 1");
+}
+
+TEST_CASE("the weak order has one zero, and one NaN that comes last") {
+  CHECK(RunEntry(R"(a = f32[5] constant({-0.0, -nan, inf, -nan, 1})
+                    b = f32[5] constant({0, nan, -nan, -inf, 2})
+                    c = pred[5] compare(a, b), direction=LT, order=WEAK)") ==
+        "pred[5] {false, false, true, false, true}");
+}
+
+TEST_CASE("a scan that runs backwards keeps its outputs in the order of its inputs") {
+  CHECK(RunEntry(R"(a = s32[3] constant({1, 2, 3})
+                    b = s32[] constant(10)
+                    c = (s32[3], s32[]) scan(a, b), dimensions={0}, num_carries=1, is_reverse=true, to_apply=step)",
+                 R"(step {
+                    x = s32[] parameter(0)
+                    carry = s32[] parameter(1)
+                    ROOT both = tuple(carry, subtract(x, carry))
+                    })") == "s32[3] {9, -7, 10}; s32[] -8");
+}
+
+TEST_CASE("a ragged-dot gives zeros for the rows past its last group") {
+  CHECK(RunEntry(R"(a = s32[4,1] constant({{1}, {2}, {3}, {4}})
+                    b = s32[3,1,1] constant({{{10}}, {{100}}, {{1000}}})
+                    n = s32[3] constant({1, 0, 2})
+                    c = s32[4,1] ragged-dot(a, b, n), lhs_contracting_dims={1}, rhs_contracting_dims={1},
+                        lhs_ragged_dims={0}, rhs_group_dims={0})") ==
+        "s32[4,1] {{10}, {2000}, {3000}, {0}}");
+}
+
+TEST_CASE("each scale of a scaled-dot covers a block of neighbours") {
+  CHECK(RunEntry(R"(a = f32[1,4] constant({{1, 2, 3, 4}})
+                    b = f32[4,1] constant({{1}, {1}, {1}, {1}})
+                    s = f32[1,2] constant({{1, 100}})
+                    t = f32[1,1] constant({{2}})
+                    c = f32[1,1] scaled-dot(a, b, s, t), lhs_contracting_dims={1}, rhs_contracting_dims={0})") ==
+        "f32[1,1] {{1406}}");
+}
+
 TEST_CASE("mulhi gives the high half by the operands' signedness") {
   CHECK(RunEntry(R"(a = s8[3] constant({-128, -1, 127})
                     b = s8[3] constant({-128, 1, 127})

@@ -72,7 +72,7 @@ def suites(jax: str) -> dict[str, Suite]:
         "dumps": Suite(
             "the dumps and the StableHLO of that JAX, in the tools",
             "dumps_test",
-            (*EVERYTHING, "docs/walkthrough.md"),
+            (*EVERYTHING, "docs/examples", "docs/ops.md", "docs/walkthrough.md", "testdata/input"),
             pypi,
         ),
         "torch": Suite("PyTorch/XLA 2.9.0", "torch_test", PASSES, components.torch_python, False),

@@ -17,11 +17,12 @@ UNPACKED = Path(os.environ["HLOKIT_UNPACKED"])
 REPRODUCER = "testdata/examples/padded_stencil.hlo"
 
 
-def examples(page: str, heading: str) -> list[str]:
+def examples(page: str, heading: str, language: str | None = None) -> list[str]:
     """The fenced blocks of one section of the manual. Tests unpack them, so none goes unrun."""
     text = (REPOSITORY / "docs" / page).read_text()
     (section,) = re.findall(rf"^## {re.escape(heading)}\n(.*?)(?=^## |\Z)", text, re.M | re.S)
-    return re.findall(r"^```\w*\n(.*?)^```", section, re.M | re.S)
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", section, re.M | re.S)
+    return [block for kind, block in blocks if language in (None, kind)]
 
 
 def corpus(relative: str) -> Path:

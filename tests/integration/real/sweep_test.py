@@ -45,6 +45,10 @@ class Sweep(FolderTest):
             "--rel_error_bound=1e-3",
         ]
         done = subprocess.run([*command, *data], capture_output=True, text=True, check=False)
+        if done.returncode == 3 and any(solver in done.stderr for solver in CANNOT_RUN):
+            done = subprocess.run(
+                [*command, "--compile_only"], capture_output=True, text=True, check=False
+            )
         return done.stderr.strip() if done.returncode != 0 else ""
 
     def test_every_function(self) -> None:

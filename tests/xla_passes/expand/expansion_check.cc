@@ -18,9 +18,10 @@ namespace hlokit {
 namespace {
 
 void CheckOnlyCompilableOps(const Module& module) {
-  for (const Op op : {Op::kCholesky, Op::kCustomCall, Op::kFft, Op::kRng, Op::kRngBitGenerator,
-                      Op::kRngGetAndUpdateState, Op::kSelectAndScatter, Op::kTopk,
-                      Op::kTriangularSolve, Op::kUnknown}) {
+  for (const Op op :
+       {Op::kCholesky, Op::kCustomCall, Op::kFft, Op::kRng, Op::kRngBitGenerator,
+        Op::kRngGetAndUpdateState, Op::kSelectAndScatter, Op::kTopk, Op::kTriangularSolve,
+        Op::kScan, Op::kRaggedDot, Op::kScaledDot, Op::kUnknown}) {
     INFO(OpName(op));
     CHECK(CountOf(module, op) == 0);
   }

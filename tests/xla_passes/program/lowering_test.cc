@@ -252,7 +252,7 @@ ENTRY main {
   CHECK_THAT(std::string(status.message()),
              ContainsSubstring(":4:3: cannot run the vendor library call __cublas$gemm") &&
                  ContainsSubstring("(and 1 more like it)") &&
-                 ContainsSubstring(":6:3: cannot compile all-gather") &&
+                 ContainsSubstring(":6:3: cannot run all-gather over several devices") &&
                  ContainsSubstring(":8:3: ") && ContainsSubstring(":9:3: ") &&
                  !ContainsSubstring(":10:3: ") && !ContainsSubstring(":7:3: "));
 }
