@@ -194,15 +194,17 @@ absl::StatusOr<Value> Apply(const Instruction& instruction, std::vector<Value> o
   context.rounding().PerturbOperands(instruction, leaves);
   absl::InlinedVector<const Literal*, 4> literals;
   for (const Leaf& leaf : leaves) literals.push_back(&*leaf);
-  const RoundingScope scope(context.rounding().ModeFor(instruction));
+  Value result;
   if (instruction.op() == Op::kScan) {
     HLOKIT_ASSIGN_OR_RETURN(std::vector<Literal> results, Scan(instruction, literals, context));
-    return Own(std::move(results));
+    result = Own(std::move(results));
+  } else {
+    result = Dispatch(instruction, leaves, literals, context);
+    for (const Computation* callee : instruction.callees()) {
+      HLOKIT_RETURN_IF_ERROR(context.Prepare(*callee).status());
+    }
   }
-  Value result = Dispatch(instruction, leaves, literals, context);
-  for (const Computation* callee : instruction.callees()) {
-    HLOKIT_RETURN_IF_ERROR(context.Prepare(*callee).status());
-  }
+  context.rounding().PerturbResults(instruction, result);
   return result;
 }
 

@@ -23,14 +23,6 @@ namespace {
 // The longest run that is folded from left to right.
 constexpr size_t kRunLength = 32;
 
-// Whether `reducer` adds floats that f64 is wider than.
-bool IsFloatSum(const Computation& reducer) {
-  const Instruction& root = *reducer.root();
-  return root.op() == Op::kAdd && IsFloat(root.shape().type()) &&
-         root.shape().type() != ElementType::kF64 &&
-         std::ranges::is_permutation(root.operands(), reducer.parameters());
-}
-
 // Reduces chosen elements of the inputs, for one element of the results after another.
 class Reduction {
  public:
@@ -39,8 +31,8 @@ class Reduction {
       : count_(operands.size() / 2),
         inputs_(ReadersOf(operands.first(count_))),
         reducer_(reducer),
-        is_float_sum_(IsFloatSum(reducer.computation()) &&
-                      !(sums_in_f32 && shape.type() == ElementType::kF32)),
+        is_float_sum_(IsFloatSum(reducer.computation())),
+        sums_in_f32_(sums_in_f32),
         arguments_(2 * count_) {
     for (const Literal* initial : operands.last(count_)) initial_.push_back(Reader(*initial)[0]);
     for (const Shape* leaf : shape.leaves()) results_.emplace_back(*leaf);
@@ -63,7 +55,10 @@ class Reduction {
   Scalars Sum(int64_t base, DimSpan offsets) const {
     const ElementType type = results_[0].type();
     double sum = ToReal(type, initial_[0]);
-    for (const int64_t offset : offsets) sum += ToReal(type, inputs_[0][base + offset]);
+    for (const int64_t offset : offsets) {
+      sum += ToReal(type, inputs_[0][base + offset]);
+      if (sums_in_f32_) sum = static_cast<float>(sum);
+    }
     return {FromReal(type, sum)};
   }
 
@@ -92,6 +87,7 @@ class Reduction {
   std::vector<Reader> inputs_;
   ScalarComputation& reducer_;
   bool is_float_sum_;
+  const bool sums_in_f32_;
   std::vector<Scalar> arguments_;
   Scalars initial_;
   std::vector<Literal> results_;
@@ -122,6 +118,13 @@ void ForEachWindow(std::span<const WindowDim> window, DimSpan operand_dims, DimS
 }
 
 }  // namespace
+
+bool IsFloatSum(const Computation& reducer) {
+  const Instruction& root = *reducer.root();
+  return root.op() == Op::kAdd && IsFloat(root.shape().type()) &&
+         root.shape().type() != ElementType::kF64 &&
+         std::ranges::is_permutation(root.operands(), reducer.parameters());
+}
 
 std::vector<Literal> Reduce(const Instruction& reduce, std::span<const Literal* const> operands,
                             ScalarComputation& reducer, bool sums_in_f32) {

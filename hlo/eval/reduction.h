@@ -30,6 +30,9 @@ Literal SelectAndScatter(const Instruction& instruction, std::span<const Literal
 Literal Map(const Instruction& map, std::span<const Literal* const> operands,
             ScalarComputation& function);
 
+// Whether `reducer` adds floats that f64 is wider than.
+bool IsFloatSum(const Computation& reducer);
+
 }  // namespace hlokit::eval
 
 #endif  // HLOKIT_HLO_EVAL_REDUCTION_H_

@@ -1,41 +1,31 @@
 #ifndef HLOKIT_HLO_EVAL_ROUNDING_H_
 #define HLOKIT_HLO_EVAL_ROUNDING_H_
 
-#include <optional>
-
 #include "hlo/data/random_stream.h"
 #include "hlo/eval/value.h"
 #include "hlo/ir/instruction.h"
 
 namespace hlokit::eval {
 
-// While it lives, this thread's floating-point unit rounds in a `mode` of <cfenv>, if one is given.
-class RoundingScope {
- public:
-  explicit RoundingScope(std::optional<int> mode);
-  RoundingScope(const RoundingScope&) = delete;
-  RoundingScope& operator=(const RoundingScope&) = delete;
-  ~RoundingScope();
-
- private:
-  std::optional<int> previous_;
-};
-
-// One of InterpretOptions' rounding trials. Trials 1, 2 and 3 round to nearest, up and down, and
-// later ones choose among these for each op. What is exact stays exact, except in a solver.
+// One of InterpretOptions' rounding trials. It makes errors as a compiler does: without a bias, and
+// not in zeros, infinities or other values that are likely to be exact. Trial 0 changes nothing.
 class RoundingTrial {
  public:
-  explicit RoundingTrial(int number) : number_(number), random_(number) {}
+  explicit RoundingTrial(int number) : is_active_(number > 0), random_(number) {}
 
-  bool sums_in_f32() const { return number_ > 0; }
-  // Nothing if the instruction is to round as usual.
-  std::optional<int> ModeFor(const Instruction& instruction);
-  // A solver that works in its operands' type gives the exact result for slightly different
-  // operands. So this changes the last two bits of a solver's operands.
+  bool sums_in_f32() const { return is_active_; }
+  // Shuffles the terms of a dot or a sum. Another op that sums, such as a solver, gives the exact
+  // result for slightly different operands, so it gets such operands.
   void PerturbOperands(const Instruction& instruction, Value& operands);
+  // Moves the last bits of a transcendental function, and of a fold that rounds to a narrow type at
+  // every step.
+  void PerturbResults(const Instruction& instruction, Value& results);
 
  private:
-  int number_;
+  // Moves each float by up to that many of its own values.
+  void Jitter(int64_t distance, Leaf& array);
+
+  bool is_active_;
   RandomStream random_;
 };
 

@@ -90,22 +90,23 @@ absl::StatusOr<std::string> ReadInput(const std::string& name) {
   const std::string path = PathOf(name);
   HLOKIT_ASSIGN_OR_RETURN(std::string bytes, ReadWholeFile(path));
   if (path == name) return bytes;
-  std::vector<std::string> graphs = SavedGraphsIn(bytes);
+  const std::vector<SavedGraph> graphs = SavedGraphsIn(bytes);
   size_t number = 0;
   if (!absl::SimpleAtoi(name.substr(path.size() + 1), &number) || number < 1 ||
       number > graphs.size()) {
     return InvalidFile(path, "it has no graph ", name.substr(path.size()));
   }
-  return std::move(graphs[number - 1]);
+  return graphs[number - 1].InPlace();
 }
 
-std::vector<std::string> SavedGraphsIn(std::string_view bytes) {
-  std::vector<std::string> graphs;
-  size_t lines = 0;
-  for (size_t counted = 0, begin = bytes.find(kBeginGraph); begin != std::string_view::npos;) {
+std::vector<SavedGraph> SavedGraphsIn(std::string_view bytes) {
+  std::vector<SavedGraph> graphs;
+  size_t begin = bytes.find(kBeginGraph);
+  size_t lines = std::ranges::count(bytes.substr(0, begin), '\n');
+  while (begin != std::string_view::npos) {
     const size_t next = bytes.find(kBeginGraph, begin + 1);
-    lines += std::count(bytes.begin() + std::exchange(counted, begin), bytes.begin() + begin, '\n');
-    graphs.emplace_back(lines, '\n').append(bytes.substr(begin, next - begin));
+    graphs.push_back({bytes.substr(begin, next - begin), lines});
+    lines += std::ranges::count(graphs.back().text, '\n');
     begin = next;
   }
   if (graphs.size() == 1) graphs.clear();

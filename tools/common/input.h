@@ -23,8 +23,16 @@ absl::StatusOr<LoadedModule> LoadInput(const std::string& name,
 // The contents of a file, or of one graph with its lines where they are in the file.
 absl::StatusOr<std::string> ReadInput(const std::string& name);
 
-// Each graph, with its lines where they are in `bytes`. Empty unless there are several.
-std::vector<std::string> SavedGraphsIn(std::string_view bytes);
+struct SavedGraph {
+  std::string_view text;
+  size_t lines_before = 0;
+
+  // The text with its lines where they are in the file.
+  std::string InPlace() const { return std::string(lines_before, '\n').append(text); }
+};
+
+// Empty unless there are several.
+std::vector<SavedGraph> SavedGraphsIn(std::string_view bytes);
 
 // Replaces each file of several graphs by the names of its graphs.
 std::vector<std::string> WithEachGraph(std::span<const std::string> paths);

@@ -127,7 +127,7 @@ class Walk {
     const absl::StatusOr<std::string> bytes = read();
     if (const auto graphs = SavedGraphsIn(bytes.ok() ? *bytes : std::string_view());
         !graphs.empty()) {
-      for (const std::string& graph : graphs) Visit(LoadModuleFromBytes(graph, file));
+      for (const SavedGraph& graph : graphs) Visit(LoadModuleFromBytes(graph.InPlace(), file));
       return;
     }
     absl::StatusOr<LoadedModule> loaded =

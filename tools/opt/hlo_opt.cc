@@ -128,8 +128,12 @@ absl::StatusOr<std::string> Transform(const OptFlags& flags, absl::StatusOr<Load
 absl::StatusOr<std::string> TransformFile(const OptFlags& flags, const std::string& file,
                                           std::vector<ModuleReport>& reports) {
   HLOKIT_ASSIGN_OR_RETURN(std::string contents, ReadInput(file));
-  std::vector<std::string> parts =
-      flags.split_input_file ? SplitParts(contents) : SavedGraphsIn(contents);
+  std::vector<std::string> parts;
+  if (flags.split_input_file) {
+    parts = SplitParts(contents);
+  } else {
+    for (const SavedGraph& graph : SavedGraphsIn(contents)) parts.push_back(graph.InPlace());
+  }
   if (parts.empty()) parts.push_back(std::move(contents));
   std::string output;
   for (int number = 0; number < std::ssize(parts); ++number) {

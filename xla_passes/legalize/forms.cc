@@ -30,16 +30,21 @@ Instruction* UnboxResult(const Instruction& opaque, Op op, const Computation& re
                                                         : AddTuple(computation, {&result, 1});
 }
 
-// Computes in one type of floats: that of the reducer, or else the widest that meets there.
+// Computes in one type of floats: that of the reducer, or else one that holds all that meet there.
 Instruction* UnmixTypes(const Instruction& opaque, Op op, const Computation* reducer) {
   const Shape& shape = opaque.shape();
   Values operands = ValuesOf(opaque.operands());
   ElementType type = shape.type();
   for (const Value operand : operands) {
-    if (IsFloat(operand.type()) && (!IsFloat(type) || BitWidth(operand.type()) > BitWidth(type)))
-      type = operand.type();
+    if (!IsFloat(operand.type()) || operand.type() == type) continue;
+    const bool has_f64 = operand.type() == ElementType::kF64 || type == ElementType::kF64;
+    type = !IsFloat(type) ? operand.type() : has_f64 ? ElementType::kF64 : ElementType::kF32;
   }
   if (reducer != nullptr) type = reducer->root()->shape().type();
+  // The elements that no update reaches would be rounded too.
+  if (op == Op::kScatter && shape.is_array() && BitWidth(type) <= BitWidth(shape.type()) &&
+      type != shape.type())
+    return nullptr;
   if (!shape.is_array() || !IsFloat(type)) return nullptr;
   for (Value& operand : operands) {
     if (IsFloat(operand.type())) operand = Convert(operand, type);

@@ -57,6 +57,7 @@ absl::StatusOr<Values> Gemm(const LibraryCall& call) {
   const Config& config = call.config;
   const Shape& shape = *call.results[0];
   const ElementType type = WideType(shape.type());
+  HLOKIT_REQUIRE(type != ElementType::kPred, "it needs numbers");
   const std::string_view epilogue = config.Word("epilogue");
   const bool is_scaled = call.target.ends_with("$f8");
   const bool has_c = config.Number("beta") != 0;

@@ -1,5 +1,6 @@
 #include "xla_passes/library_calls/config.h"
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -22,11 +23,21 @@ std::string TextOf(const google::protobuf::Value& value) {
                        [](std::string* out, const auto& element) { *out += TextOf(element); });
 }
 
+// Protobuf's JSON also allows `alphaReal` for `alpha_real`.
+std::string SnakeCase(std::string_view key) {
+  std::string words;
+  for (const char letter : key) {
+    if (absl::ascii_isupper(letter)) words += '_';
+    words += absl::ascii_tolower(letter);
+  }
+  return words;
+}
+
 // Protobuf bounds the depth of JSON, and so this recursion.
 void AddFields(const Struct& object, Settings& settings) {
   for (const auto& [key, value] : object.fields()) {
     value.has_struct_value() ? AddFields(value.struct_value(), settings)
-                             : void(settings[key] = TextOf(value));
+                             : void(settings[SnakeCase(key)] = TextOf(value));
   }
 }
 

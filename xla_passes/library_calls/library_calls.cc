@@ -51,8 +51,11 @@ constexpr Target kTargets[] = {
     {"lapack_?syevd_ffi", Eigh},
     {"lapack_?heevd_ffi", Eigh},
     {"cusolver_gesvdj_ffi", Svd},
+    {"cusolver_gesvd_ffi", Svd},
     {"lapack_?gesdd_ffi", Svd},
     {"lapack_?gesvd_ffi", Svd},
+    {"cpu_lgamma_ffi", LogGamma},
+    {"cpu_digamma_ffi", Digamma},
 };
 
 // Null if there is none.

@@ -30,6 +30,7 @@ Meaning Gemm, TriangularSolve;                                                 /
 Meaning Convolution;                                                           // cudnn.cc
 Meaning RadixSort, PrefixSum;                                                  // cub.cc
 Meaning Cholesky, Lu, PivotsToPermutation, Qr, HouseholderProduct, Eigh, Svd;  // solvers.cc
+Meaning LogGamma, Digamma;                                                     // gamma.cc
 
 // `x` in a narrower type. The libraries round to nearest, and saturate integers and fp8.
 Value Saturated(Value x, ElementType type);

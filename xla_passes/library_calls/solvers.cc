@@ -123,13 +123,15 @@ absl::StatusOr<Values> HouseholderProduct(const LibraryCall& call) {
 
 absl::StatusOr<Values> Eigh(const LibraryCall& call) {
   HLOKIT_ASSIGN_OR_RETURN(const Value a, MatricesOf(call, /*must_be_square=*/true));
+  const Value mirrored = Select(InTriangle(a, UsesLower(call)), a, Adjoint(a));
+  const Value is_diagonal = Compare(Positions(a, kRow), "EQ", Positions(a, kColumn));
   const auto [values, vectors] =
-      expand::Eigenvectors(Select(InTriangle(a, UsesLower(call)), a, Adjoint(a)));
+      expand::Eigenvectors(Select(is_diagonal, Convert(Real(a), a.type()), mirrored));
   return Unbatched(call, {vectors, values});
 }
 
-// The results are the operand, the singular values, U, and V from cuSOLVER or its adjoint from
-// LAPACK.
+// The results are the operand, the singular values, U, and the adjoint of V. `gesvdj` gives V
+// itself, and cuSOLVER's `gesvd` swaps the last two for a matrix that is `transposed`.
 absl::StatusOr<Values> Svd(const LibraryCall& call) {
   HLOKIT_ASSIGN_OR_RETURN(const Value a, MatricesOf(call));
   const Config& config = call.config;
@@ -141,7 +143,9 @@ absl::StatusOr<Values> Svd(const LibraryCall& call) {
     return Unbatched(call, {a, values});
   Value u = LeftSingularVectors(tall, v, tall.dim(is_full ? kRow : kColumn));
   if (is_wide) std::swap(u, v);
-  return Unbatched(call, {a, values, u, call.target.starts_with("lapack") ? Adjoint(v) : v});
+  if (!call.target.ends_with("gesvdj_ffi")) v = Adjoint(v);
+  if (config.Flag("transposed")) std::swap(u, v);
+  return Unbatched(call, {a, values, u, v});
 }
 
 }  // namespace hlokit::library

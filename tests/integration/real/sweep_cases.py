@@ -85,6 +85,11 @@ def svd(a: Any, full: bool) -> Any:
     return s, u[..., :k] * s[..., None, :] @ vh[..., :k, :], u.conj().mT @ u, vh @ vh.conj().mT
 
 
+def svd_by_qr(a: Any) -> Any:
+    u, s, vh = lax.linalg.svd(a, full_matrices=False, algorithm=lax.linalg.SvdAlgorithm.QR)
+    return s, u * s[..., None, :] @ vh
+
+
 def ragged_loss(x: Any, weights: Any) -> Any:
     return jnp.sin(lax.ragged_dot(x, weights, jnp.int32([1, 0, 4]))).sum()
 
@@ -108,6 +113,9 @@ WRITTEN: dict[str, Case] = {
     "svd_tall": lambda i: svd(i.x[:, :3], full=True),
     "svd_wide_complex": lambda i: svd(complex_matrices(i)[:, :4], full=False),
     "svd_singular": lambda i: svd(jnp.outer(i.vector, i.x[0]).at[:, 1].set(0), full=False),
+    "svd_by_qr": lambda i: svd_by_qr(complex_matrices(i)[:, :4]),
+    "gamma": lambda i: [f(jnp.append(i.x * 40 - 20, 1e6)) for f in (lax.lgamma, lax.digamma)],
+    "gamma_poles": lambda i: lax.lgamma(i.integers - 3.0),
     "qr_complex": lambda i: jnp.linalg.qr(complex_matrices(i)[..., :4], mode="complete"),
     "qr_wide": lambda i: jnp.linalg.qr(i.x[:3]),
     "lu_complex": lambda i: lax.linalg.lu(complex_matrices(i)[:, :4]),

@@ -12,7 +12,9 @@ from tests.integration.real.sweep_cases import Case, all_cases, make_inputs
 
 BATCH_SIZE = 24
 # The solvers that docs/ops.md does not list. A function that calls one compiles, but cannot run.
-CANNOT_RUN = ("geev", "gees", "gehrd", "sytrd", "gtsv", "geqp3", "ormqr")
+CANNOT_RUN = ("cuhybrid_", "geev", "gees", "gehrd", "sytrd", "gtsv", "geqp3", "ormqr")
+
+ONLY_ON_CPU = (".hessenberg", ".schur", ".sqrtm", ".funm", ".logm", ".solve_sylvester")
 
 
 class Sweep(FolderTest):
@@ -28,7 +30,9 @@ class Sweep(FolderTest):
         for number, result in enumerate(jax.tree.leaves(program(self.inputs))):
             np.save(self.folder / f"result{number}.npy", result)
         traced = program.trace(self.inputs)
-        texts = {traced.lower(lowering_platforms=(p,)).as_text("hlo") for p in ("cpu", "cuda")}
+        texts = {traced.lower().as_text("hlo")}
+        if not any(name.endswith(ONLY_ON_CPU) for name, _ in cases):
+            texts.add(traced.lower(lowering_platforms=("cuda",)).as_text("hlo"))
         errors = [error for text in sorted(texts) if (error := self.error_of(text))]
         for stale in self.folder.glob("result*.npy"):
             stale.unlink()
