@@ -6,6 +6,7 @@
 
 #include "hlo/analysis/folds.h"
 #include "hlo/analysis/scan.h"
+#include "hlo/eval/convert.h"
 #include "hlo/eval/data_movement.h"
 #include "hlo/eval/reduction.h"
 #include "hlo/ir/op_table.h"
@@ -15,6 +16,11 @@ namespace {
 
 // A float of 32 bits or more is taken to be exact if these bits of it are zero.
 constexpr uint64_t kLowBits = 0xff;
+
+// This many units of f32 tip the rounding of every narrow sum that another order could tip.
+constexpr int64_t kTipping = 64;
+
+bool IsNarrow(ElementType type) { return IsFloat(type) && BitWidth(type) < 32; }
 
 bool IsTranscendental(Op op) {
   return op == Op::kPower || op == Op::kAtan2 ||
@@ -103,7 +109,12 @@ void RoundingTrial::PerturbOperands(const Instruction& instruction, Value& opera
   // Sums of two or three terms have too few orders.
   if (op != Op::kDot && !SumsItsOperands(instruction)) return;
   for (Leaf& operand : operands) {
-    if (BitWidth(ComponentType(operand->type())) >= 32) Jitter(1, operand);
+    if (!IsNarrow(operand->type())) {
+      Jitter(1, kLowBits, operand);
+    } else if (IsContraction(instruction) && IsNarrow(instruction.shape().type())) {
+      operand = Leaf(Convert(*operand, ElementType::kF32));
+      Jitter(kTipping, UINT64_MAX, operand);
+    }
   }
 }
 
@@ -112,12 +123,12 @@ void RoundingTrial::PerturbResults(const Instruction& instruction, Value& result
   const bool is_transcendental = IsTranscendental(instruction.op());
   const int64_t steps = NarrowSteps(instruction);
   for (Leaf& result : results) {
-    const bool is_narrow = BitWidth(ComponentType(result->type())) < 32;
-    if (is_narrow ? steps > 0 : is_transcendental) Jitter(1 + steps / 8, result);
+    if (IsNarrow(result->type()) && steps > 0) Jitter(1 + steps / 8, UINT64_MAX, result);
+    if (!IsNarrow(result->type()) && is_transcendental) Jitter(1, kLowBits, result);
   }
 }
 
-void RoundingTrial::Jitter(int64_t distance, Leaf& array) {
+void RoundingTrial::Jitter(int64_t distance, uint64_t mask, Leaf& array) {
   const ElementType type = ComponentType(array->type());
   if (!IsFloat(type)) return;
   Literal parts =
@@ -125,7 +136,7 @@ void RoundingTrial::Jitter(int64_t distance, Leaf& array) {
   for (int64_t i = 0; i < parts.size(); ++i) {
     const uint64_t bits = parts.GetBits(i);
     const double before = parts.GetFloat(i);
-    if (!std::isnormal(before) || (BitWidth(type) >= 32 && (bits & kLowBits) == 0)) continue;
+    if (!std::isnormal(before) || (bits & mask) == 0) continue;
     parts.SetBits(i, bits + random_.Below(2 * distance + 1) - distance);
     const double ratio = parts.GetFloat(i) / before;
     if (!(ratio >= 0.5 && ratio <= 2)) parts.SetBits(i, bits);

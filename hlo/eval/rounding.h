@@ -22,8 +22,8 @@ class RoundingTrial {
   void PerturbResults(const Instruction& instruction, Value& results);
 
  private:
-  // Moves each float by up to that many of its own values.
-  void Jitter(int64_t distance, Leaf& array);
+  // Moves each float that has a bit of `mask` by up to `distance` units in its last place.
+  void Jitter(int64_t distance, uint64_t mask, Leaf& array);
 
   bool is_active_;
   RandomStream random_;
