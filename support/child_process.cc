@@ -253,15 +253,20 @@ std::string DescribeEnding(const ChildResult& result, const ChildLimits& limits)
   return absl::StrCat("needs more than ", FormatBytes(limits.memory_bytes), " of memory");
 }
 
+std::vector<std::string> ShellWords(const std::string& command, const std::string& file) {
+  return {"/bin/sh", "-c", ShellScript(command), command, file};
+}
+
+int Exec(std::vector<std::string> words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  execvp(pointers[0], pointers.data());
+  return kCannotStart;
+}
+
 absl::StatusOr<ChildResult> RunCommand(const std::string& command, const std::string& file,
                                        const ChildLimits& limits) {
-  const std::string script = ShellScript(command);
-  return RunInChild(
-      [&] {
-        execl("/bin/sh", "sh", "-c", script.c_str(), command.c_str(), file.c_str(), nullptr);
-        return kCannotStart;
-      },
-      limits);
+  return RunInChild([&] { return Exec(ShellWords(command, file)); }, limits);
 }
 
 absl::StatusOr<ChildResult> RunInChild(absl::FunctionRef<int()> task, const ChildLimits& limits) {

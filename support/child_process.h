@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -51,6 +52,13 @@ std::string DescribeEnding(const ChildResult& result, const ChildLimits& limits)
 // file takes the place of each `{}`, or comes last if there is none.
 absl::StatusOr<ChildResult> RunCommand(const std::string& command, const std::string& file,
                                        const ChildLimits& limits);
+
+// The program and the arguments that RunCommand starts.
+std::vector<std::string> ShellWords(const std::string& command, const std::string& file);
+
+// Replaces this process by a program with its arguments. If that fails, returns the exit code that
+// `never_started` looks for.
+int Exec(std::vector<std::string> words);
 
 // Runs `task` in a copy of this process, which exits with its result. Needs: no other thread.
 absl::StatusOr<ChildResult> RunInChild(absl::FunctionRef<int()> task, const ChildLimits& limits);

@@ -9,6 +9,7 @@
 namespace hlokit {
 
 // The cubin that `ptxas -O3 -arch=sm_<sm>` would write, made in this process. Thread-safe.
+// ptxas 12.9 crashes on a few valid kernels, and those get the cubin of `-O1`.
 absl::StatusOr<std::string> Assemble(std::string_view ptx, int sm, bool line_info = false);
 
 }  // namespace hlokit

@@ -156,6 +156,8 @@ absl::StatusOr<NvptxModule> NvptxModule::From(const Builder& builder) {
   llvm::Module& module = *llvm->module;
   module.setTargetTriple(llvm->machine->getTargetTriple());
   module.setDataLayout(llvm->machine->createDataLayout());
+  // The plan has done all unrolling, within its budget.
+  module.setModuleInlineAsm(R"(.pragma "nounroll";)");
 
   if (std::ranges::any_of(
           module, [](const llvm::Function& f) { return f.getName().starts_with("__nv_"); })) {

@@ -139,6 +139,11 @@ class Conjunction {
 Values For(Value first, Value limit, int64_t stride, const Values& state,
            absl::FunctionRef<void(Value i, Values& state)> body);
 
+// The same from 0 to a limit that is known, with `copies` copies of the body between two branches.
+// Needs: the trips are a multiple of `copies`.
+Values UnrolledFor(Value zero, int64_t limit, int64_t stride, int copies, Values state,
+                   absl::FunctionRef<void(Value i, Values& state)> body);
+
 // Runs `arm` for the last i with starts[i] <= position, or for 0, nesting logarithmically.
 Values Dispatch(Value position, std::span<const int64_t> starts,
                 absl::FunctionRef<Values(size_t i)> arm);

@@ -32,6 +32,17 @@ Values For(Value first, Value limit, int64_t stride, const Values& state,
   return with_counter;
 }
 
+Values UnrolledFor(Value zero, int64_t limit, int64_t stride, int copies, Values state,
+                   absl::FunctionRef<void(Value, Values&)> body) {
+  if (limit <= stride * copies) {
+    for (int64_t i = 0; i < limit; i += stride) body(zero.Integer(i), state);
+    return state;
+  }
+  return For(zero, zero.Integer(limit), stride * copies, state, [&](Value i, Values& current) {
+    for (int copy = 0; copy < copies; ++copy) body(copy == 0 ? i : i + copy * stride, current);
+  });
+}
+
 Values Dispatch(Value position, std::span<const int64_t> starts,
                 absl::FunctionRef<Values(size_t)> arm) {
   return DispatchAmong(position, starts, 0, starts.size(), arm);

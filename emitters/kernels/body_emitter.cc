@@ -13,7 +13,6 @@ namespace {
 // The schedulers of LLVM and ptxas are superlinear in the length of a basic block, and gain nothing
 // from seeing further than this.
 constexpr int kMaxBlockLength = 640;
-constexpr int64_t kMaxShortTrips = 8;
 
 // Clamps an integer of any type to [low, high], where low is -1 or more.
 Value ClampToIndex(Value x, int64_t low, int64_t high, ElementType index_type) {
@@ -134,7 +133,7 @@ class BodyEmitter {
       case NodeKind::kCall:
         return EmitCall(node, a);
       case NodeKind::kElementwise:
-        return EmitElementwise(*node.instruction, operands);
+        return frame_.routines.Emit(*node.instruction, operands);
       case NodeKind::kJoinBits:
         return JoinBits(operands, node.type);
       case NodeKind::kPickBits:
@@ -238,32 +237,27 @@ class BodyEmitter {
                  absl::FunctionRef<void(Value, Values&)> iteration) const {
     const int64_t stride = loop.cooperative ? inputs_.team->size : 1;
     const Value first = loop.cooperative ? inputs_.team->member : frame_.Index(0);
-    if (loop.iterations == 0) return state;
-    if (loop.iterations == stride) {
-      iteration(first, state);
-      return state;
-    }
+    // All threads make these trips. If that unrolls the loop whole, the last copy is the rest.
+    const int64_t round = stride * loop.copies;
+    const bool is_whole = loop.iterations <= round;
+    const int64_t common = loop.iterations - loop.iterations % (is_whole ? stride : round);
+    const bool has_long_rest = loop.copies == 1 && common < loop.iterations && !is_whole;
     const Value limit = frame_.Index(loop.iterations);
-    const bool is_even = loop.iterations % stride == 0;
-    if (!loop.cooperative || !(is_even || MayOverrun(loop))) {
-      return For(first, limit, stride, state, iteration);
-    }
-    // All threads make equally many trips, which ptxas should get to see.
-    return For(frame_.Index(0), limit, stride, state, [&](Value i, Values& current) {
-      const Value counter = i + first;
-      if (is_even) return iteration(counter, current);
-      const Values before = current;
-      iteration(Min(counter, frame_.Index(loop.iterations - 1)), current);
-      current = SelectEach(counter < limit, current, before);
-    });
-  }
-
-  // Whether threads that have run out of iterations may repeat the last and discard it, so that a
-  // short loop can be unrolled whole.
-  bool MayOverrun(const Loop& loop) const {
-    const auto is_store = [&](NodeId id) { return body_.nodes[id].kind == NodeKind::kStore; };
-    return loop.iterations <= kMaxShortTrips * inputs_.team->size &&
-           std::ranges::none_of(body_.regions[loop.region].nodes, is_store);
+    if (has_long_rest) return For(first, limit, stride, state, iteration);
+    state = UnrolledFor(
+        frame_.Index(0), common, stride, loop.copies, std::move(state),
+        [&](Value i, Values& current) { iteration(loop.cooperative ? i + first : i, current); });
+    const int64_t rest = loop.iterations - common;
+    if (rest == 0) return state;
+    const Value next = first + common;
+    if (rest > stride) return For(next, limit, stride, state, iteration);
+    const auto last_trip = [&] {
+      Values after = state;
+      iteration(next, after);
+      return after;
+    };
+    return rest == stride ? last_trip()
+                          : builder_.IfElse(next < limit, last_trip, [&] { return state; });
   }
 
   Values EmitLoop(int number) {

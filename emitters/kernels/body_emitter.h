@@ -8,6 +8,7 @@
 
 #include "emitters/ir/builder.h"
 #include "emitters/kernels/global_array.h"
+#include "emitters/kernels/routines.h"
 #include "xla_passes/kernel_ir/kernel_plan.h"
 
 namespace hlokit {
@@ -17,6 +18,7 @@ struct Frame {
   Builder& builder;
   const KernelPlan& kernel;
   std::string kernel_name;
+  const Routines& routines;
   // By argument number. In a function, only those that it was passed are set.
   std::vector<GlobalArray> arrays;
 

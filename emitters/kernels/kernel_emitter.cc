@@ -47,7 +47,8 @@ void EmitParts(const Frame& frame) {
 }  // namespace
 
 void EmitKernel(Builder& builder, std::string_view name, const KernelPlan& kernel) {
-  Frame frame = {builder, kernel, std::string(name),
+  const Routines routines(builder, std::string(name), kernel);
+  Frame frame = {builder, kernel, std::string(name), routines,
                  std::vector<GlobalArray>(kernel.arguments.size())};
   for (auto number = static_cast<int>(kernel.functions.size()); number-- > 0;) {
     EmitFunction(frame, number);

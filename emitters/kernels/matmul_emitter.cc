@@ -17,6 +17,11 @@ namespace {
 constexpr int kThreadsAcross = 16;
 constexpr int kSteps = MatmulSchedule::kStepsPerTile;
 
+constexpr int kProductsBetweenBranches = 32;
+// A thread stages up to this many elements at once, unless an operand's body has more nodes.
+constexpr int kStagedAtOnce = 4;
+constexpr size_t kSmallOperand = 32;
+
 class MatmulEmitter {
  public:
   MatmulEmitter(const Frame& frame, const MatmulSchedule& schedule, Value block)
@@ -41,16 +46,17 @@ class MatmulEmitter {
 
   void Run(const Body& epilogue) const {
     const Values zeros(static_cast<size_t>(height_) * width_, builder_.Zero(schedule_.type));
-    const Values sums = For(frame_.Index(0), frame_.Index(schedule_.steps), kSteps, zeros,
-                            [&](Value first_step, Values& state) {
-                              Stage(/*is_left=*/true, first_step);
-                              Stage(/*is_left=*/false, first_step);
-                              builder_.Barrier();
-                              state =
-                                  For(frame_.Index(0), frame_.Index(kSteps), 1, state,
-                                      [&](Value step, Values& inner) { Accumulate(step, inner); });
-                              builder_.Barrier();
-                            });
+    const Values sums = For(
+        frame_.Index(0), frame_.Index(schedule_.steps), kSteps, zeros,
+        [&](Value first_step, Values& state) {
+          Stage(/*is_left=*/true, first_step);
+          Stage(/*is_left=*/false, first_step);
+          builder_.Barrier();
+          state = UnrolledFor(frame_.Index(0), kSteps, 1,
+                              std::min(kSteps, kProductsBetweenBranches / (height_ * width_)),
+                              state, [&](Value step, Values& inner) { Accumulate(step, inner); });
+          builder_.Barrier();
+        });
     for (int i = 0; i < std::ssize(sums); ++i) {
       builder_.Store(SumAddress(own_row_ + i / width_, own_column_ + i % width_), {&sums[i], 1});
     }
@@ -67,40 +73,45 @@ class MatmulEmitter {
   }
 
   // Visits a grid of `slow` times `fast` places, which the block's size divides.
-  void Sweep(int slow, int fast, absl::FunctionRef<void(Value slow, Value fast)> visit) const {
+  void Sweep(int slow, int fast, int copies,
+             absl::FunctionRef<void(Value slow, Value fast)> visit) const {
     const Value first = Quotient(thread_, fast);
     const Value across = Remainder(thread_, fast);
-    For(frame_.Index(0), frame_.Index(slow), frame_.kernel.threads_per_block / fast, {},
-        [&](Value i, Values&) { visit(i + first, across); });
+    UnrolledFor(frame_.Index(0), slow, frame_.kernel.threads_per_block / fast, copies, {},
+                [&](Value i, Values&) { visit(i + first, across); });
   }
 
   // Fills an operand's tile, a line for each step, with zeros outside the matrix.
   void Stage(bool is_left, Value first_step) const {
     const bool along_steps = is_left ? schedule_.left_along_steps : schedule_.right_along_steps;
-    Sweep(along_steps ? size_ : kSteps, along_steps ? kSteps : size_, [&](Value slow, Value fast) {
-      const Value own_step = along_steps ? fast : slow;
-      const Value place = along_steps ? slow : fast;
-      const Value step = first_step + own_step;
-      const Value line = (is_left ? first_row_ : first_column_) + place;
-      const Value unused = frame_.Index(0);
-      const auto compute = [&] {
-        const Values variables = {batch_, is_left ? line : unused, is_left ? unused : line, step};
-        return Values{Convert(EmitBody(frame_, is_left ? schedule_.left : schedule_.right,
-                                       {.variables = variables})[0],
-                              schedule_.type)};
-      };
-      Conjunction inside;
-      if (const int64_t lines = is_left ? schedule_.rows : schedule_.columns; lines % size_ != 0) {
-        inside.Add(line < lines);
-      }
-      if (schedule_.steps % kSteps != 0) inside.Add(step < schedule_.steps);
-      const Values element =
-          inside.is_true() ? compute() : builder_.IfElse(inside.value(), compute, [&] {
-            return Values{builder_.Zero(schedule_.type)};
+    const Body& operand = is_left ? schedule_.left : schedule_.right;
+    const int copies = operand.nodes.size() <= kSmallOperand ? kStagedAtOnce : 1;
+    Sweep(along_steps ? size_ : kSteps, along_steps ? kSteps : size_, copies,
+          [&](Value slow, Value fast) {
+            const Value own_step = along_steps ? fast : slow;
+            const Value place = along_steps ? slow : fast;
+            const Value step = first_step + own_step;
+            const Value line = (is_left ? first_row_ : first_column_) + place;
+            const Value unused = frame_.Index(0);
+            const auto compute = [&] {
+              const Values variables = {batch_, is_left ? line : unused, is_left ? unused : line,
+                                        step};
+              return Values{
+                  Convert(EmitBody(frame_, operand, {.variables = variables})[0], schedule_.type)};
+            };
+            Conjunction inside;
+            if (const int64_t lines = is_left ? schedule_.rows : schedule_.columns;
+                lines % size_ != 0) {
+              inside.Add(line < lines);
+            }
+            if (schedule_.steps % kSteps != 0) inside.Add(step < schedule_.steps);
+            const Values element =
+                inside.is_true() ? compute() : builder_.IfElse(inside.value(), compute, [&] {
+                  return Values{builder_.Zero(schedule_.type)};
+                });
+            builder_.Store(Address(is_left ? left_ : right_, own_step * schedule_.pitch() + place),
+                           element);
           });
-      builder_.Store(Address(is_left ? left_ : right_, own_step * schedule_.pitch() + place),
-                     element);
-    });
   }
 
   Values LoadLine(Value array, Value position, int count) const {
@@ -123,7 +134,7 @@ class MatmulEmitter {
   }
 
   void Drain(const Body& epilogue) const {
-    Sweep(size_, size_, [&](Value slow, Value fast) {
+    Sweep(size_, size_, 1, [&](Value slow, Value fast) {
       const Value own_row = schedule_.result_along_rows ? fast : slow;
       const Value own_column = schedule_.result_along_rows ? slow : fast;
       const Value row = first_row_ + own_row;

@@ -123,16 +123,17 @@ bool TryElided(Lexer& lexer) {
   return false;
 }
 
+constexpr int64_t kMaxZeroBytes = 1 << 28;
+
 // XLA puts a lone number into the first element, and zeros into the rest. Only 0 can be meant so.
 bool ReadZeros(Lexer& lexer, const Shape& shape, std::optional<Literal>& literal) {
-  constexpr int64_t kMaxBytes = 1 << 28;
   const size_t start = lexer.Mark();
   double number = 1;
   if (!absl::SimpleAtod(lexer.Numeral(), &number) || number != 0 || std::signbit(number)) {
     return lexer.Fail(start, absl::StrCat("a constant of shape ", shape.ToStringWithoutLayout(),
                                           " needs all its elements in braces, or else a lone 0"));
   }
-  if (shape.byte_size() > kMaxBytes)
+  if (shape.byte_size() > kMaxZeroBytes)
     return lexer.Fail(start, "a lone 0 stands for at most 256 MiB; use a broadcast");
   literal.emplace(shape);
   return true;
@@ -224,6 +225,15 @@ void AppendArray(std::string& out, const Literal& literal) {
   AppendElements(out, literal.shape(), 0, components, next);
 }
 
+// Whether it is better written as a lone 0, which XLA reads in no time.
+bool IsManyZeros(const Literal& array) {
+  constexpr int64_t kMany = 1 << 20;
+  const ElementType type = array.type();
+  return array.size() > kMany && array.shape().byte_size() <= kMaxZeroBytes &&
+         (IsInteger(type) || IsFloat(type)) && BitWidth(type) > 8 &&
+         std::ranges::all_of(array.bytes(), [](std::byte byte) { return byte == std::byte{0}; });
+}
+
 void AppendLeaves(std::string& out, const Shape& shape, const Constant& constant, int& leaf) {
   if (shape.is_tuple()) {
     out += '(';
@@ -267,6 +277,10 @@ bool ReadLiteral(Lexer& lexer, const Shape& shape, std::vector<std::optional<Lit
 }
 
 void AppendConstant(std::string& out, const Shape& shape, const Constant& constant) {
+  if (shape.is_array() && constant.given(0) != nullptr && IsManyZeros(*constant.given(0))) {
+    out += '0';
+    return;
+  }
   int leaf = 0;
   AppendLeaves(out, shape, constant, leaf);
 }

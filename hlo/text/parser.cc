@@ -141,7 +141,14 @@ bool ReadComputations(ParseContext& context) {
   Module& module = *context.module;
   if (AtInstruction(lexer)) {
     module.set_entry(module.AddComputation("main"), /*is_explicit=*/false);
-    return ComputationParser(context, *module.entry()).ReadLooseInstructions();
+    Computation& entry = *module.entry();
+    if (!ComputationParser(context, entry).ReadLooseInstructions()) return false;
+    // XLA takes a lone fusion for a scheduled module.
+    if (entry.root()->op() == Op::kFusion && entry.size() == std::ssize(entry.parameters()) + 1) {
+      module.set_entry(&entry, /*is_explicit=*/true);
+      module.set_is_scheduled(true);
+    }
+    return true;
   }
   if (lexer.AtEnd()) return lexer.FailExpecting("a computation");
   while (!lexer.AtEnd()) {

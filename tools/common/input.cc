@@ -19,7 +19,6 @@ namespace hlokit {
 namespace {
 
 constexpr std::string_view kBeginGraph = "## BEGIN_GRAPH";
-constexpr int kLacksJaxlib = 127;
 
 // Its arguments are the files of the StableHLO and of the HloModuleProto. jaxlib 0.6 renamed the
 // module.
@@ -51,10 +50,7 @@ absl::StatusOr<std::string> ConvertStableHlo(std::string_view bytes, const std::
   const std::string source = absl::StrCat("/dev/fd/", memory[0]);
   const std::string proto = absl::StrCat("/dev/fd/", memory[1]);
   HLOKIT_RETURN_IF_ERROR(WriteFileAtomically(source, bytes));
-  const auto convert = [&] {
-    execlp(python, python, "-c", kConverter, source.c_str(), proto.c_str(), nullptr);
-    return kLacksJaxlib;
-  };
+  const auto convert = [&] { return Exec({python, "-c", kConverter, source, proto}); };
   HLOKIT_ASSIGN_OR_RETURN(const ChildResult result, RunInChild(convert, {}));
   if (result.succeeded()) return ReadWholeFile(proto);
   if (result.never_started()) {

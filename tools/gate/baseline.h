@@ -20,6 +20,8 @@ inline constexpr std::string_view kTotal = "total";
 // that the CPU retired. All others are counts, the same in every run.
 inline constexpr std::string_view kTime = "time";
 inline constexpr std::string_view kRetired = "retired";
+// The instructions that Valgrind counts. They vary a little between runs and machines.
+inline constexpr std::string_view kSimulated = "simulated";
 
 struct Figure {
   std::string stage;
@@ -28,7 +30,7 @@ struct Figure {
   // If set, this is one fusion's share of the figure of the same stage and name.
   std::string fusion;
 
-  bool is_count() const { return name != kTime && name != kRetired; }
+  bool is_count() const { return name != kTime && name != kRetired && name != kSimulated; }
   bool operator==(const Figure&) const = default;
 };
 

@@ -14,6 +14,8 @@
 #include "support/status_macros.h"
 #include "tools/gate/calibration.h"
 #include "tools/gate/gate.h"
+#include "tools/gate/probes.h"
+#include "tools/gate/valgrind.h"
 
 namespace hlokit {
 namespace {
@@ -88,6 +90,11 @@ absl::StatusOr<ExitCode> CompileTimeGate(std::span<const std::string> arguments)
     PrintResult(absl::StrCat(kUsage, set.Help(), ExitCodeHelp()));
     return ExitCode::kSuccess;
   }
+  if (const char* file = std::getenv(kCompileOnceVariable)) {
+    HLOKIT_RETURN_IF_ERROR(CompileOnce(file, flags.common));
+    return ExitCode::kSuccess;
+  }
+  flags.arguments.assign(arguments.begin(), arguments.end());
   if (flags.baseline.empty() || files.empty()) {
     return Invalid(
         "compile_time_gate needs --baseline and at least one file; --help shows examples");

@@ -144,7 +144,9 @@ class Gate {
   }
 
   Record WhatStillHolds(Record record) const {
-    if (!is_same_machine_) record.figures = Counts(record);
+    std::erase_if(record.figures, [&](const Figure& figure) {
+      return !is_same_machine_ && !figure.is_count() && figure.name != kSimulated;
+    });
     return record;
   }
 
@@ -167,6 +169,8 @@ class Gate {
     for (Input& input : inputs_) {
       HLOKIT_RETURN_IF_ERROR(input.subject.CountPlan());
       if (IsOpen(input)) HLOKIT_RETURN_IF_ERROR(input.subject.CountCode());
+      if (IsOpen(input) && !flags_.valgrind.empty())
+        HLOKIT_RETURN_IF_ERROR(input.subject.CountUnderValgrind());
       progress.Advance();
     }
     const int rounds = !flags_.time ? 0 : flags_.update ? kRoundsForUpdate : kMostRounds;
@@ -226,12 +230,38 @@ class Gate {
     return input.before != nullptr && !is_whole(*input.before) && is_whole(input.subject.record());
   }
 
+  // The files for which both the baseline and this run have that figure of the whole compile.
+  int64_t FilesJudgedBy(std::string_view figure) const {
+    return std::ranges::count_if(inputs_, [&](const Input& input) {
+      return input.before != nullptr && input.before->Find(kTotal, figure) != nullptr &&
+             input.subject.record().Find(kTotal, figure) != nullptr;
+    });
+  }
+
+  void WarnOfWhatCannotBeJudged() const {
+    for (const Input& input : inputs_) {
+      for (const auto& [is_wanted, figure, remedy] :
+           {std::tuple(flags_.time, kTime,
+                       "--update without --notime adds it, and --notime stops asking"),
+            std::tuple(!flags_.valgrind.empty(), kSimulated, "--update with --valgrind adds it")}) {
+        if (!is_wanted || input.before == nullptr || input.before->Find(kTotal, figure) != nullptr)
+          continue;
+        PrintWarning(absl::StrCat(
+            input.before->file, ": `", figure,
+            "` was asked for and cannot be judged, since the baseline lacks it; ", remedy));
+      }
+    }
+  }
+
   void NoteHowTimeWasJudged() {
-    const auto is_timed = [](const Input& input) {
-      return input.before != nullptr && input.before->Find(kTotal, kTime) != nullptr &&
-             input.subject.record().Find(kTotal, kTime) != nullptr;
-    };
-    if (std::ranges::none_of(inputs_, is_timed)) {
+    if (flags_.strict) WarnOfWhatCannotBeJudged();
+    const int64_t simulated = FilesJudgedBy(kSimulated);
+    if (simulated > 0)
+      report_.notes.push_back(
+          absl::StrCat("Time was judged by Valgrind's count of instructions, for ", simulated,
+                       " of ", inputs_.size(), "."));
+    if (FilesJudgedBy(kTime) == 0) {
+      if (simulated > 0) return;
       report_.notes.emplace_back("No time was judged.");
       if (!flags_.command.empty()) {
         report_.notes.emplace_back(

@@ -47,6 +47,11 @@ void AddGateFlags(FlagSet& set, GateFlags& flags) {
                  "100 on another kind of CPU than the baseline's. Default: 15.",
                  flags.time_threshold);
   set.AddSwitch("time", "Whether time is measured and judged. Default: true.", flags.time);
+  set.AddText(
+      "valgrind", "PROGRAM",
+      "Also counts the instructions of each compile with this Valgrind, even under --notime. That "
+      "needs no counter in the CPU and no quiet machine, and takes some 50 times as long.",
+      flags.valgrind);
   set.AddCount("repeats",
                "Timed compiles in a round, which also ends after 2 s. An update takes 3 rounds, "
                "and a file in doubt up to 5. Default: 9.",

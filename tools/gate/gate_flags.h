@@ -25,6 +25,9 @@ struct GateFlags {
   double time_threshold = 0.15;
   bool time = true;
   int repeats = 9;
+  std::string valgrind;
+  // The whole command line, for the copy of this program that Valgrind runs.
+  std::vector<std::string> arguments;
 
   std::string junit;
   std::string markdown;

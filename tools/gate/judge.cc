@@ -23,7 +23,7 @@ constexpr double kLeastTime = 0.05;
 constexpr double kLeastExponentRise = 0.1;
 
 std::optional<double> ThresholdFor(const Figure& figure, const Thresholds& thresholds) {
-  if (figure.is_count()) return thresholds.count;
+  if (figure.is_count() || figure.name == kSimulated) return thresholds.count;
   if (figure.name == kRetired) return thresholds.retired;
   if (!thresholds.time) return std::nullopt;
   return *thresholds.time * (figure.stage == kTotal ? 1 : kStageNoiseFactor);

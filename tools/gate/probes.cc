@@ -159,8 +159,12 @@ absl::Status ProbeCode(const std::string& file, const CommonFlags& flags) {
   return absl::OkStatus();
 }
 
+absl::Status CompileOnce(const std::string& file, const CommonFlags& flags) {
+  return TimeStages(file, flags).status();
+}
+
 absl::Status ProbeTime(const std::string& file, const CommonFlags& flags, int repeats) {
-  HLOKIT_RETURN_IF_ERROR(TimeStages(file, flags).status());
+  HLOKIT_RETURN_IF_ERROR(CompileOnce(file, flags));
   Calibrator calibrator;
   for (int i = 0; i < repeats && !calibrator.has_seen_enough(); ++i) {
     HLOKIT_ASSIGN_OR_RETURN(const std::vector<StageTime> times, TimeStages(file, flags));

@@ -23,6 +23,9 @@ absl::Status ProbeCode(const std::string& file, const CommonFlags& flags);
 // total. One more goes first and is not timed: what page faults cost varies too much.
 absl::Status ProbeTime(const std::string& file, const CommonFlags& flags, int repeats);
 
+// Compiles to a cubin, and prints nothing.
+absl::Status CompileOnce(const std::string& file, const CommonFlags& flags);
+
 }  // namespace hlokit
 
 #endif  // HLOKIT_TOOLS_GATE_PROBES_H_

@@ -8,6 +8,7 @@
 #include "support/status_macros.h"
 #include "tools/gate/calibration.h"
 #include "tools/gate/probes.h"
+#include "tools/gate/valgrind.h"
 
 namespace hlokit {
 namespace {
@@ -36,6 +37,15 @@ absl::Status Subject::CountCode() {
                           flags_.command.empty() ? Probe(1, probe) : RunOtherCompiler());
   NoteIfFailed(result, flags_.command.empty() ? "after plan" : kTotal);
   AddRetired(result);
+  return absl::OkStatus();
+}
+
+absl::Status Subject::CountUnderValgrind() {
+  HLOKIT_ASSIGN_OR_RETURN(const ChildResult result, CompileUnderValgrind(path_, flags_));
+  NoteIfFailed(result, kTotal);
+  if (result.succeeded())
+    Add({std::string(kTotal), std::string(kSimulated),
+         static_cast<double>(result.instructions.value_or(0))});
   return absl::OkStatus();
 }
 

@@ -28,6 +28,7 @@ class Subject {
   // The counts that are known before any code is emitted. Another compiler has none.
   absl::Status CountPlan();
   absl::Status CountCode();
+  absl::Status CountUnderValgrind();
   // Each time in the record is the median of all rounds so far.
   absl::Status TimeOneRound();
 

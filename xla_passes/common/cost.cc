@@ -5,10 +5,14 @@
 
 #include "hlo/analysis/arrays.h"
 #include "hlo/analysis/folds.h"
+#include "xla_passes/common/gpu_target.h"
+#include "xla_passes/common/prices.h"
 #include "xla_passes/common/sort_network.h"
 
 namespace hlokit {
 namespace {
+
+constexpr double kUsualMerges = 8;
 
 // Whether compiling the instruction alone takes index arithmetic.
 bool MovesIndices(const Instruction& instruction) {
@@ -33,6 +37,7 @@ Cost UnfusedCost(const Instruction& instruction) {
   }
   // The op, its store and its loads; then a multiply and an add for each dimension of each.
   Cost cost = {.code = 2.0 + instruction.operand_count(), .work = ElementCount(instruction)};
+  if (IsElementwise(instruction.op())) cost.code += PriceOf(instruction) - 1;
   if (MovesIndices(instruction)) {
     cost.code += 2 * ArrayShapeOf(instruction).rank();
     for (const Instruction* operand : instruction.operands()) {
@@ -52,7 +57,11 @@ Cost UnfusedCost(const Instruction& instruction) {
     for (const SortPass& pass : passes) steps += pass.steps();
     cost.work *= steps * combiner_size;
   } else if (HasSteps(instruction)) {
-    cost.code += combiner_size;
+    const double price = combiner == nullptr ? 1 : PriceOf(*combiner);
+    cost.code += price;
+    // The threads that share a long loop then merge their results.
+    if (StepCount(instruction) >= kWarpSize)
+      cost.code += kLoopPrice + kUsualMerges * (price + kShufflePrice);
     cost.work *= static_cast<double>(std::max<int64_t>(StepCount(instruction), 1)) * combiner_size;
   }
   return cost;

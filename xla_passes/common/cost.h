@@ -7,7 +7,8 @@ namespace hlokit {
 
 // The two things that can blow up. They are doubles because the controls reach 2^1000.
 struct Cost {
-  // Nodes emitted: operations, loads, stores, guards and index arithmetic.
+  // The price of what is emitted, as in prices.h. Most operations, loads, stores, guards and steps
+  // of index arithmetic cost 1.
   double code = 0;
   // Evaluations of an instruction at an index, over all threads and loop iterations.
   double work = 0;

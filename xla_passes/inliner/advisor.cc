@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "support/check.h"
+#include "xla_passes/common/prices.h"
 
 namespace hlokit {
 namespace {
@@ -23,8 +24,9 @@ constexpr size_t kMaxIndexTerms = 48;
 constexpr int kMinCallSize = 24;
 // Each call passes a pointer to every array that the function needs.
 constexpr int kMaxCallArrays = 16;
-// Copies of one subgraph that add up to this much code slow ptxas more than calls slow the kernel.
-constexpr double kHugeCode = 20000;
+// Copies of one subgraph that add up to this much code would fill a kernel, which no split can
+// help.
+constexpr double kHugeCode = 2 * kKernelPrice;
 
 // What one level needs of a subgraph.
 struct LevelDemand {
@@ -150,8 +152,8 @@ InlineAdvice InlineAdvisor::AdviseByBudget(const Subgraph& subgraph, const Deman
     if (is_incremental && cost.code > available.code) {
       return {can_call ? kCall : kCut, kCodeOverBudget, demand.level, cost, available};
     }
-    if (can_call && cost.code - subgraph.unfused.code > kHugeCode) {
-      return {kCall, kHugeCopies, demand.level, cost, available};
+    if (cost.code - subgraph.unfused.code > kHugeCode) {
+      return {can_call ? kCall : kCut, kHugeCopies, demand.level, cost, available};
     }
   }
   return {kInline, kWithinBudget, 0, cost, available};

@@ -49,8 +49,8 @@ struct InlineAdvice {
     kWithinBudget,
     // To call.
     kPolicy,
-    kHugeCopies,
     // To call if possible, and otherwise to cut.
+    kHugeCopies,
     kCodeOverBudget,
     // To cut.
     kWorkOverBudget,

@@ -1,100 +1,114 @@
 #include "xla_passes/inliner/forced_splits.h"
 
 #include <algorithm>
-#include <cstdint>
+#include <cmath>
 #include <numeric>
-#include <utility>
 
-#include "support/arithmetic.h"
+#include "hlo/analysis/folds.h"
+#include "hlo/ir/op_table.h"
+#include "xla_passes/common/cost.h"
+#include "xla_passes/common/gpu_target.h"
+#include "xla_passes/common/prices.h"
 
 namespace hlokit {
 namespace {
 
-// The longest fusion that stays whole, and the length of the pieces of a longer one, in operations.
-// Beside a piece that long, the launch and the memory traffic of a split cost little.
-constexpr int64_t kMaxLength = 20000;
-constexpr int64_t kPieceLength = 5000;
-// What an array that is loaded or stored adds to the length. This weight keeps a kernel's arguments
-// within CUDA's limit.
-constexpr int64_t kLengthOfArray = 16;
-constexpr double kMaxCrossingArrays = 256;
-// This many bytes may always cross.
+// How full a kernel gets while it waits for a good place. It also takes in a short rest.
+constexpr double kOverfull = 1.5 * kKernelPrice;
+// This many bytes make a good place in any fusion, and this many an acceptable one.
 constexpr double kFewBytes = 1 << 20;
+constexpr double kMostBytes = 1 << 25;
+// A kernel is split at this price even where no place is acceptable.
+constexpr double kLimit = 10 * kKernelPrice;
+static_assert(kLimit < kMaxKernelArguments * kArrayPrice);
 
-// Doubles, since thousands of the largest arrays would overflow an integer.
-struct Crossing {
-  double arrays = 0;
-  double bytes = 0;
-};
-
+// A double, since thousands of the largest arrays would overflow an integer.
 double BytesOf(const Instruction& instruction) {
   return static_cast<double>(instruction.shape().byte_size());
 }
 
-// By instruction index: what each producer adds to the length of a kernel.
-std::vector<int64_t> Lengths(const FusionGraph& graph) {
-  std::vector<int64_t> lengths(graph.body().size());
-  std::vector<bool> is_loaded(graph.body().size());
-  for (const Instruction* producer : graph.producers()) {
-    int64_t& length = lengths[producer->index()];
-    length = graph.HasResult(*producer) ? kLengthOfArray : 0;
-    if (!graph.IsTrivial(*producer)) ++length;
-    for (const Instruction* operand : producer->operands()) {
-      if (operand->op() != Op::kParameter || is_loaded[operand->index()]) continue;
-      is_loaded[operand->index()] = true;
-      length += kLengthOfArray;
-    }
-  }
-  return lengths;
+// Inside a kernel an instruction has no loads and no store, and shares much of its index
+// arithmetic.
+double PriceOfCopy(const Instruction& producer) {
+  if (IsElementwise(producer.op())) return PriceOf(producer);
+  if (IsLeaf(producer) || producer.op() == Op::kBroadcast) return 0;
+  const double unfused = UnfusedCost(producer).code;
+  return HasSteps(producer) ? unfused : unfused / 4;
 }
 
-// By instruction index: the change in the arrays that cross, from a split before the instruction to
-// a split after it.
-std::vector<Crossing> CrossingChanges(const FusionGraph& graph) {
-  std::vector<int> last_user(graph.body().size(), -1);
-  for (const Instruction* producer : graph.producers()) {
-    for (const Instruction* operand : producer->operands()) {
-      last_user[ProducerOf(*operand).index()] = producer->index();
-    }
-  }
-  std::vector<Crossing> changes(graph.body().size());
-  for (const Instruction* producer : graph.producers()) {
-    const int end = last_user[producer->index()];
-    if (end < 0 || graph.IsTrivial(*producer)) continue;
-    for (const auto [position, sign] : {std::pair(producer->index(), 1), std::pair(end, -1)}) {
-      changes[position].arrays += sign;
-      changes[position].bytes += sign * BytesOf(*producer);
-    }
-  }
-  return changes;
+// Whether a kernel that does not compute the value has to load it.
+bool NeedsMemory(const Instruction& value) {
+  const bool is_splat = value.op() == Op::kConstant && value.shape().element_count() <= 1;
+  return !is_splat && value.op() != Op::kIota && value.op() != Op::kBroadcast;
 }
 
 }  // namespace
 
-std::vector<bool> ChooseForcedSplits(const FusionGraph& graph) {
-  std::vector<bool> splits(graph.body().size());
-  const std::vector<int64_t> lengths = Lengths(graph);
-  int64_t rest = std::reduce(lengths.begin(), lengths.end());
-  if (rest <= kMaxLength) return splits;
-
-  double own_bytes = BytesOf(*graph.body().root());
-  for (const Instruction* parameter : graph.body().parameters()) own_bytes += BytesOf(*parameter);
-  const std::vector<Crossing> changes = CrossingChanges(graph);
-  Crossing crossing;
-  int64_t length = 0;
+ForcedSplits::ForcedSplits(const FusionGraph& graph)
+    : graph_(graph),
+      crossing_bytes_(graph.body().size()),
+      price_up_to_(graph.body().size()),
+      own_bytes_(BytesOf(*graph.body().root())) {
+  for (const Instruction* parameter : graph.body().parameters()) own_bytes_ += BytesOf(*parameter);
+  std::vector<int> last_user(graph.body().size(), -1);
+  for (const Instruction* producer : graph.producers()) {
+    for (const Instruction* operand : producer->operands())
+      last_user[ProducerOf(*operand).index()] = producer->index();
+  }
   for (const Instruction* producer : graph.producers()) {
     const int i = producer->index();
-    crossing = {crossing.arrays + changes[i].arrays, crossing.bytes + changes[i].bytes};
-    length += lengths[i];
-    // The pieces are about equally long.
-    const bool is_due = rest > kPieceLength && length >= rest / CeilDiv(rest, kPieceLength);
-    if (is_due && length < rest && crossing.arrays <= kMaxCrossingArrays &&
-        crossing.bytes <= std::max(own_bytes, kFewBytes)) {
-      splits[i] = true;
-      rest -= std::exchange(length, 0);
-    }
+    price_up_to_[i] = PriceOfCopy(*producer) + (graph.HasResult(*producer) ? kArrayPrice : 0);
+    if (last_user[i] < 0 || graph.IsTrivial(*producer)) continue;
+    crossing_bytes_[i] += BytesOf(*producer);
+    crossing_bytes_[last_user[i]] -= BytesOf(*producer);
   }
-  return splits;
+  for (const Instruction* parameter : graph.body().parameters()) {
+    if (last_user[parameter->index()] >= 0)
+      price_up_to_[last_user[parameter->index()]] += kArrayPrice;
+  }
+  std::partial_sum(crossing_bytes_.begin(), crossing_bytes_.end(), crossing_bytes_.begin());
+  std::partial_sum(price_up_to_.begin(), price_up_to_.end(), price_up_to_.begin());
+}
+
+bool ForcedSplits::SplitsAfter(const Instruction& producer) {
+  if (highest_price_ < kKernelPrice || IsLeaf(producer)) return false;
+  const double bytes = crossing_bytes_[producer.index()];
+  const bool has_room_for_rest = highest_price_ + price_up_to_[producer.index()] <= kOverfull;
+  const double most_bytes = highest_price_ < kOverfull ? std::max(own_bytes_, kFewBytes)
+                            : highest_price_ < kLimit  ? std::max(own_bytes_, kMostBytes)
+                                                       : HUGE_VAL;
+  if (has_room_for_rest || bytes > most_bytes) return false;
+  highest_price_ = 0;
+  closed_levels_ = static_cast<int>(prices_.size());
+  return true;
+}
+
+void ForcedSplits::Compute(const Instruction& producer, const Demands& demands) {
+  if (IsLeaf(producer)) return;
+  const double price = PriceOfCopy(producer);
+  for (size_t i = 0; i < demands.size(); ++i) {
+    const int level = demands[i].level;
+    double added = price;
+    if (i == 0 || demands[i - 1].level != level) {
+      added -= kArrayPrice * static_cast<double>(needed_.erase({producer.index(), level}));
+      for (const Instruction* operand : producer.operands()) {
+        const Instruction& value = ProducerOf(*operand);
+        if (NeedsMemory(value) && needed_.emplace(value.index(), level).second)
+          added += kArrayPrice;
+      }
+    }
+    Add(level, added);
+  }
+}
+
+void ForcedSplits::Store(const Instruction& producer, int level) {
+  Add(level, kArrayPrice * static_cast<double>(graph_.ArraysOf(producer).size()));
+}
+
+void ForcedSplits::Add(int level, double price) {
+  if (level >= std::ssize(prices_)) prices_.resize(level + 1);
+  prices_[level] += price;
+  if (level >= closed_levels_) highest_price_ = std::max(highest_price_, prices_[level]);
 }
 
 }  // namespace hlokit

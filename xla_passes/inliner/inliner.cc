@@ -32,15 +32,15 @@ class Inliner {
         best_traversals_(strategy.best_traversals),
         advisor_(graph, options, strategy),
         tracker_(graph),
+        splits_(graph),
         highest_reader_(graph.body().size(), -1),
         covered_copies_(partition.subgraphs.size()) {
     decisions_.of.resize(graph.body().size());
   }
 
   std::optional<InlineDecisions> Run() && {
-    const std::vector<bool> splits_after = ChooseForcedSplits(graph_);
     for (const Instruction* producer : std::views::reverse(graph_.producers())) {
-      if (advisor_.is_bounded() && splits_after[producer->index()])
+      if (advisor_.is_bounded() && splits_.SplitsAfter(*producer))
         lowest_computing_level_ = decisions_.level_count;
       if (IsWholeArrayOp(*producer)) {
         VisitWholeArrayOp(*producer);
@@ -80,13 +80,15 @@ class Inliner {
     }
 
     if (advice.action == kCut) {
-      decision = {.action = kCut, .stored_at = advice.last_loading_level + 1};
+      decision = {.action = kCut,
+                  .stored_at = std::max(advice.last_loading_level + 1, lowest_computing_level_)};
       demands = WithStores(producer, is_result ? demands_of_users : demands);
     } else if (advice.action == kCall && decision.action != kCut) {
       decision.action = kCall;
       demands = {tracker_.FunctionOf(producer, demands)};
     }
     if (is_new_decision) covered_copies_[number] = demands.size();
+    if (is_result || decision.action == kCut) splits_.Store(producer, decision.stored_at);
     ChargeAndPropagate(producer, demands);
   }
 
@@ -117,6 +119,7 @@ class Inliner {
   void ChargeAndPropagate(const Instruction& producer, const Demands& demands) {
     advisor_.Charge(Alone(producer), demands);
     if (advisor_.has_run_out()) return;
+    splits_.Compute(producer, demands);
     for (const Demand& demand : demands) tracker_.Expand(producer, demand);
     InlineDecision& decision = decisions_.of[producer.index()];
     if (!demands.empty()) decision.computed_at = demands.back().level;
@@ -143,6 +146,8 @@ class Inliner {
       return;
     }
     tracker_.AddScatter(op, level);
+    splits_.Store(op, level);
+    splits_.Compute(op, {{.level = level}});
     for (const Instruction* array : graph_.ArraysOf(op)) {
       if (InitialParameter(*array) == nullptr)
         tracker_.AddStores(InitialTraversal(*array), level + 1);
@@ -166,6 +171,7 @@ class Inliner {
   const bool best_traversals_;
   InlineAdvisor advisor_;
   DemandTracker tracker_;
+  ForcedSplits splits_;
   // By instruction index, the highest level that may read the instruction.
   std::vector<int> highest_reader_;
   // By subgraph, the number of copies that the latest decision allowed for.

@@ -141,6 +141,19 @@ KernelPlan AssembleKernel(std::vector<Part> parts, const std::vector<Body>& func
   return kernel;
 }
 
+void PrependArgument(const KernelArgument& argument, KernelPlan& kernel) {
+  kernel.arguments.insert(kernel.arguments.begin(), argument);
+  for (Body* body : BodiesOf(kernel)) {
+    for (Node& node : body->nodes) {
+      if (node.kind == NodeKind::kLoad || node.kind == NodeKind::kStore) ++node.ref;
+    }
+  }
+  for (Part& part : kernel.parts) {
+    for (int* target : TargetsOf(part.schedule)) ++*target;
+  }
+  ListFunctionArguments(kernel);
+}
+
 void AllowUpdatesInPlace(FusionPlan& plan) {
   std::vector<int> claims(plan.buffers.size());
   for (const PlanBuffer& buffer : plan.buffers) {

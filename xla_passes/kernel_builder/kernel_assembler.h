@@ -26,6 +26,9 @@ KernelPlan AssembleKernel(std::vector<Part> parts, const std::vector<Body>& func
 // value in the updating kernel then go to the updated buffer.
 void AllowUpdatesInPlace(FusionPlan& plan);
 
+// Makes `argument` number 0, and renumbers the others.
+void PrependArgument(const KernelArgument& argument, KernelPlan& kernel);
+
 }  // namespace hlokit
 
 #endif  // HLOKIT_XLA_PASSES_KERNEL_BUILDER_KERNEL_ASSEMBLER_H_

@@ -14,6 +14,7 @@
 #include "xla_passes/kernel_builder/kernel_assembler.h"
 #include "xla_passes/kernel_builder/part_cost.h"
 #include "xla_passes/kernel_builder/parts.h"
+#include "xla_passes/kernel_builder/unrolling.h"
 
 namespace hlokit {
 namespace {
@@ -69,7 +70,13 @@ class KernelBuilder {
     // A control that is over budget still gets the schedules that cost nothing more.
     spare_ = {std::max(budget.code - plan_.cost.code, 0.0),
               std::max(budget.work - plan_.cost.work, 0.0)};
-    for (int level = static_cast<int>(levels_.size()); level-- > 0;) BuildKernels(level);
+    for (int level = static_cast<int>(levels_.size()); level-- > 0;) ChooseSchedules(level);
+    // Unrolling gains less than any schedule does, so it gets what they leave.
+    for (LevelWork& work : std::views::reverse(levels_)) {
+      spare_.code -= UnrollLoops(work.parts, calls_, spare_.code);
+      if (!work.parts.empty()) AddKernel(std::move(work.parts), work.needs_64_bits);
+      for (Part& part : work.sort_parts) AddKernel({std::move(part)}, work.needs_64_bits);
+    }
     plan_.cost = cost_;
   }
 
@@ -222,7 +229,7 @@ class KernelBuilder {
     return cost;
   }
 
-  void BuildKernels(int level) {
+  void ChooseSchedules(int level) {
     LevelWork& work = levels_[level];
     const KernelContext context = ContextOf(level, work.needs_64_bits);
     int64_t shared_bytes = 0;
@@ -235,8 +242,7 @@ class KernelBuilder {
       Part& plain = work.parts[i++];
       Adopt(UnrolledScatterPart(context, *scatter, plain), 0, kUnlimited, plain);
     }
-    if (!work.parts.empty()) AddKernel(std::move(work.parts), work.needs_64_bits);
-    for (Part& part : work.sort_parts) AddKernel({std::move(part)}, work.needs_64_bits);
+    kernel_number_ += (work.parts.empty() ? 0 : 1) + std::ssize(work.sort_parts);
   }
 
   void AddKernel(std::vector<Part> parts, bool needs_64_bits) {
@@ -287,9 +293,11 @@ class KernelBuilder {
 
   void Explain(Remark::Kind kind, const Part& part, std::string_view reason) {
     const Cost cost = CostOf(part, calls_);
-    plan_.remarks.push_back(Remark::Of(kind, absl::StrCat("kernel ", plan_.kernels.size()),
-                                       absl::StrCat(Describe(part.schedule), reason),
-                                       {{"code", cost.code}, {"work", cost.work}}));
+    plan_.remarks.push_back(Remark::Of(
+        kind,
+        absl::StrCat("kernel ",
+                     kind == Remark::Kind::kSchedule ? std::ssize(plan_.kernels) : kernel_number_),
+        absl::StrCat(Describe(part.schedule), reason), {{"code", cost.code}, {"work", cost.work}}));
   }
 
   const FusionGraph& graph_;
@@ -306,6 +314,8 @@ class KernelBuilder {
   bool functions_need_64_bits_ = false;
 
   std::vector<LevelWork> levels_;
+  // Of the kernel whose schedules are being chosen.
+  int64_t kernel_number_ = 0;
   Cost spare_;
   Cost cost_;
 };

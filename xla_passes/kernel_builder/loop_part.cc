@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "xla_passes/common/prices.h"
 #include "xla_passes/kernel_builder/parts.h"
 
 namespace hlokit {
@@ -10,7 +11,7 @@ constexpr int kLanes = 4;
 // A 3x3 window.
 constexpr int kMaxStepsUnrolled = 9;
 
-constexpr int kMaxUnrolledNodes = 640;
+constexpr double kMaxUnrolledPrice = 640;
 constexpr int kMaxUnrolledLoads = 64;
 
 int PointLanes(const GpuTarget& target, std::span<const Traversal> traversals, const Body& plain) {
@@ -38,7 +39,12 @@ int64_t CountOf(const Body& body, NodeKind kind) {
 }
 
 bool IsSmall(const Body& body, int copies) {
-  return (std::ssize(body.nodes) - CountOf(body, NodeKind::kMove)) * copies <= kMaxUnrolledNodes &&
+  double price = 0;
+  for (const Node& node : body.nodes) {
+    if (node.kind != NodeKind::kMove)
+      price += node.kind == NodeKind::kElementwise ? PriceOf(*node.instruction) : 1;
+  }
+  return price * copies <= kMaxUnrolledPrice &&
          CountOf(body, NodeKind::kLoad) * copies <= kMaxUnrolledLoads;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hlo/analysis/folds.h"
+#include "xla_passes/common/prices.h"
 
 namespace hlokit {
 namespace {
@@ -19,6 +20,13 @@ class Meter {
     return cost;
   }
 
+  Cost OfIteration(const Loop& loop) const {
+    Cost cost = OfRegion(loop.region);
+    for (const Reduction& reduction : loop.reductions)
+      cost += OfCombiner(reduction) * static_cast<double>(reduction.terms.size());
+    return cost;
+  }
+
  private:
   Cost OfRegion(int region) const {
     Cost cost;
@@ -29,8 +37,9 @@ class Meter {
   Cost OfNode(const Node& node) const {
     const auto operands = static_cast<double>(node.operands.size());
     switch (node.kind) {
-      case NodeKind::kMove:
       case NodeKind::kElementwise:
+        return {PriceOf(*node.instruction), 1};
+      case NodeKind::kMove:
       case NodeKind::kPickBits:
         return {1, 1};
       case NodeKind::kJoinBits:
@@ -40,7 +49,7 @@ class Meter {
       case NodeKind::kSwitch:
         return Cost{operands - 1, 1} + OfArms(body_.switches[node.ref]);
       case NodeKind::kLoop:
-        return Cost{1, 0} + OfLoop(body_.loops[node.ref]);
+        return Cost{kLoopPrice, 0} + OfLoop(body_.loops[node.ref]);
       case NodeKind::kCall:
         return Cost{1, 0} + calls_[node.ref];
       default:
@@ -60,18 +69,19 @@ class Meter {
 
   // For one thread, on average.
   Cost OfLoop(const Loop& loop) const {
-    Cost iteration = OfRegion(loop.region);
-    double merging = 0;
-    for (const Reduction& reduction : loop.reductions) {
-      const double size = CombinerSize(*reduction.combiner);
-      iteration += Cost{size, size} * static_cast<double>(reduction.terms.size());
-      if (loop.cooperative) {
-        merging += size * (folding_.merges + (reduction.neutral_inits ? 0 : 1));
-      }
-    }
     const double share = loop.cooperative ? folding_.threads : 1;
-    return iteration * Cost{1, static_cast<double>(loop.iterations) / share} +
-           Cost{merging, merging};
+    Cost cost = OfIteration(loop) * Cost{static_cast<double>(loop.copies),
+                                         static_cast<double>(loop.iterations) / share};
+    if (!loop.cooperative) return cost;
+    for (const Reduction& reduction : loop.reductions) {
+      cost += (OfCombiner(reduction) + Cost{kShufflePrice, 0}) *
+              (folding_.merges + (reduction.neutral_inits ? 0 : 1));
+    }
+    return cost;
+  }
+
+  static Cost OfCombiner(const Reduction& reduction) {
+    return {PriceOf(*reduction.combiner), static_cast<double>(CombinerSize(*reduction.combiner))};
   }
 
   const Body& body_;
@@ -83,6 +93,10 @@ class Meter {
 
 Cost CostOfOneRun(const Body& body, const std::vector<Cost>& calls) {
   return Meter(body, calls).OfPoint();
+}
+
+Cost CostOfIteration(const Body& body, const Loop& loop, const std::vector<Cost>& calls) {
+  return Meter(body, calls).OfIteration(loop);
 }
 
 Cost CostOf(const Part& part, const std::vector<Cost>& calls) {

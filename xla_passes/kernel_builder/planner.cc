@@ -15,6 +15,7 @@
 #include "xla_passes/kernel_builder/parts.h"
 #include "xla_passes/kernel_builder/reduction_rewrites.h"
 #include "xla_passes/kernel_builder/summation_order.h"
+#include "xla_passes/kernel_builder/wide_concatenates.h"
 #include "xla_passes/partitioner/flatten.h"
 #include "xla_passes/partitioner/fusion_graph.h"
 #include "xla_passes/partitioner/partitioner.h"
@@ -93,6 +94,7 @@ absl::StatusOr<FusionPlan> PlanFusion(const Instruction& fusion, const PlanOptio
   ApplyDotAlgorithms(*plan.flat);
   NumberSortedElements(*plan.flat);
   std::vector<const Instruction*> stored = SplitLongReductions(*plan.flat, options.target);
+  std::ranges::copy(NestWideConcatenates(*plan.flat), std::back_inserter(stored));
   HLOKIT_RETURN_IF_ERROR(PlanKernels(fusion, stored, options, plan));
   const auto also_store = [&](const std::vector<const Instruction*>& sums) {
     stored.insert(stored.end(), sums.begin(), sums.end());

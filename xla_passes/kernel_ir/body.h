@@ -99,6 +99,8 @@ struct Loop {
   // Whether the threads of a point share the iterations out. See ReductionSchedule.
   bool cooperative = false;
   std::vector<Reduction> reductions;
+  // A thread runs this many iterations between two branches, and any rest in one more copy.
+  int copies = 1;
 };
 
 // Arm i runs in region `first_region + i`, for indices from starts[i] up to the next start.

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "hlo/analysis/folds.h"
 #include "support/status_macros.h"
+#include "xla_passes/common/prices.h"
 
 namespace hlokit {
 namespace {
@@ -75,7 +76,8 @@ class Walk {
     size_t operations = 1;
     if (node.kind == NodeKind::kJoinBits) operations = node.operands.size();
     if (node.kind == NodeKind::kChoice) operations = node.operands.size() / 2;
-    code_ += static_cast<double>(operations);
+    code_ += node.kind == NodeKind::kElementwise ? PriceOf(*node.instruction)
+                                                 : static_cast<double>(operations);
 
     if (node.kind == NodeKind::kLoad || node.kind == NodeKind::kStore) {
       const auto forbidden =
@@ -114,19 +116,21 @@ class Walk {
     }
     const double trips =
         runs * static_cast<double>(loop.iterations) / (loop.cooperative ? folding_.threads : 1);
+    const double code_before = code_;
     HLOKIT_ASSIGN_OR_RETURN(double work, Enter(loop.region, trips));
-    ++code_;
+    code_ += (code_ - code_before) * (loop.copies - 1) + kLoopPrice;
     for (const Reduction& reduction : loop.reductions) {
       const double size = CombinerSize(*reduction.combiner);
+      const double price = PriceOf(*reduction.combiner);
       for (const Reduction::Term& term : reduction.terms) {
         HLOKIT_RETURN_IF_ERROR(RequireVisible(term.values));
         if (term.guard != kNoNode) HLOKIT_RETURN_IF_ERROR(RequireVisible({&term.guard, 1}));
-        code_ += size;
+        code_ += price * loop.copies;
         work += size * trips;
       }
       if (!loop.cooperative) continue;
       const int merges = folding_.merges + static_cast<int>(!reduction.neutral_inits);
-      code_ += size * merges;
+      code_ += (price + kShufflePrice) * merges;
       work += size * merges * runs;
     }
     Leave(loop.region);

@@ -10,6 +10,8 @@ namespace {
 // Writes down all that an emitter can see of a kernel, and no name.
 class KeyWriter {
  public:
+  explicit KeyWriter(bool writes_immediates) : writes_immediates_(writes_immediates) {}
+
   std::string Run(const KernelPlan& kernel) && {
     Put(kernel.threads_per_block, kernel.index_bits, kernel.expand_calls, kernel.arguments.size());
     for (const KernelArgument& argument : kernel.arguments) {
@@ -78,9 +80,11 @@ class KeyWriter {
         body.leader_region);
     PutAll(body.results);
     for (const Node& node : body.nodes) {
-      const bool has_op = node.instruction != nullptr &&
+      const bool is_open = !writes_immediates_ && HasImmediate(node);
+      const bool has_op = !is_open && node.instruction != nullptr &&
                           (node.kind == NodeKind::kElementwise || node.kind == NodeKind::kConstant);
-      Put(node.kind, node.type, node.lanes, node.ref, node.value, node.low, has_op);
+      Put(node.kind, node.type, node.lanes, node.ref, is_open ? 0 : node.value, node.low, is_open,
+          has_op);
       PutAll(node.operands);
       if (has_op) PutOp(*node.instruction);
     }
@@ -90,7 +94,7 @@ class KeyWriter {
       PutAll(branch.starts);
     }
     for (const Loop& loop : body.loops) {
-      Put(loop.region, loop.iterations, loop.cooperative, loop.reductions.size());
+      Put(loop.region, loop.iterations, loop.cooperative, loop.copies, loop.reductions.size());
       for (const Reduction& reduction : loop.reductions) {
         PutCombiner(*reduction.combiner);
         PutAll(reduction.inits);
@@ -103,11 +107,22 @@ class KeyWriter {
     }
   }
 
+  const bool writes_immediates_;
   std::string key_;
 };
 
 }  // namespace
 
-std::string KernelKey(const KernelPlan& kernel) { return KeyWriter().Run(kernel); }
+std::string KernelKey(const KernelPlan& kernel) { return KeyWriter(true).Run(kernel); }
+
+bool HasImmediate(const Node& node) {
+  if (node.kind == NodeKind::kConstant)
+    return node.instruction != nullptr && node.type != ElementType::kPred &&
+           BitWidth(node.type) >= 8;
+  return node.kind == NodeKind::kIndex || node.kind == NodeKind::kLoad ||
+         node.kind == NodeKind::kStore;
+}
+
+std::string KeyWithoutImmediates(const KernelPlan& kernel) { return KeyWriter(false).Run(kernel); }
 
 }  // namespace hlokit

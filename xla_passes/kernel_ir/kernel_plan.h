@@ -94,6 +94,11 @@ std::string Describe(const Schedule& schedule);
 // Equal for two kernels only if the same code and launch serve both.
 std::string KernelKey(const KernelPlan& kernel);
 
+// Whether the node has a number that a kernel could load instead: a constant, or an offset.
+bool HasImmediate(const Node& node);
+// The same key without those numbers.
+std::string KeyWithoutImmediates(const KernelPlan& kernel);
+
 }  // namespace hlokit
 
 #endif  // HLOKIT_XLA_PASSES_KERNEL_IR_KERNEL_PLAN_H_

@@ -184,7 +184,8 @@ class Printer {
   }
 
   void PrintLoop(int depth, const Body& body, const Loop& loop) {
-    Line(depth, loop.iterations, loop.cooperative ? " shared" : "", " iterations:");
+    Line(depth, loop.iterations, loop.cooperative ? " shared" : "", " iterations",
+         loop.copies > 1 ? StrCat(" in ", loop.copies, " copies:") : ":");
     PrintRegion(depth + 1, body, loop.region);
     for (const Reduction& reduction : loop.reductions) {
       const std::string terms =

@@ -14,6 +14,7 @@
 #include "support/progress.h"
 #include "support/status_macros.h"
 #include "xla_passes/kernel_builder/planner.h"
+#include "xla_passes/kernel_builder/sharing.h"
 #include "xla_passes/kernel_ir/checker.h"
 
 namespace hlokit {
@@ -147,6 +148,7 @@ absl::StatusOr<ModulePlans> PlanModule(const Module& module, const ProgramOption
     result.plans.push_back(*std::move(plans[i]));
     result.plan_of.emplace(to_plan[i], i);
   }
+  ShareKernels(result.plans);
   return result;
 }
 

@@ -71,10 +71,10 @@ TEST_CASE("A very long fusion goes on in another kernel, with nothing computed t
     return StrCat("body {\n x0 = s32[8] parameter(0)\n y = s32[8] not(x0)\n",
                   Repeat(length, "x$1 = s32[8] xor(x$0, y)"), "}");
   };
-  CHECK(PlanOrFail(chain(19'000)).kernels.size() == 1);
+  CHECK(PlanOrFail(chain(3'000)).kernels.size() == 1);
   const FusionPlan plan = PlanOrFail(chain(45'000));
-  CHECK(plan.kernels.size() == 10);
-  CHECK(Subjects(plan, "cut").size() == 10);
+  CHECK(plan.kernels.size() == 18);
+  CHECK(Subjects(plan, "cut").size() == 18);
   CHECK(plan.cost.work == 8 * 45'001);
 }
 
@@ -84,7 +84,7 @@ TEST_CASE("More results than a kernel can be passed take several") {
                                             Repeat(kResults, "x$1 = s32[8] not(x$0)"),
                                             "ROOT all = (s32[8]", Repeat(kResults, ", s32[8]"),
                                             ") tuple(x0", Repeat(kResults, ", x$1"), ") }"));
-  CHECK(plan.kernels.size() == 14);
+  CHECK(plan.kernels.size() == 15);
 }
 
 TEST_CASE("No forced split stores what is far larger than the operands and results") {
@@ -130,7 +130,7 @@ TEST_CASE("Work repeated under a broadcast is cut before the broadcast, and the 
   CHECK_THAT(
       PrintPlan(plan, {}),
       ContainsSubstring(
-          "cut x20: read repeatedly; work over budget (instructions=20, maps=1, code=60, ") &&
+          "cut x20: read repeatedly; work over budget (instructions=20, maps=1, code=260, ") &&
           ContainsSubstring("cut_bytes=4000"));
 }
 
@@ -182,8 +182,8 @@ TEST_CASE("Code is linear on graphs that are 100,000 deep") {
     CAPTURE(step);
     CHECK(code(2000, step) <= 11 * code(200, step));
   }
-  // One node for each instruction; then the variable, the load and the store of each of 21 kernels.
-  CHECK(code(100000, "x$1 = s32[6,35] add(x$0, x$0)") == 100000 + 21 * 3);
+  // One node for each instruction; then the variable, the load and the store of each of 40 kernels.
+  CHECK(code(100000, "x$1 = s32[6,35] add(x$0, x$0)") == 100000 + 40 * 3);
 }
 
 TEST_CASE("A plan exists for any fusion, however tight the budgets") {
