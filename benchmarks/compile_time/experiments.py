@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gzip
 import itertools
 import json
 import re
@@ -14,7 +15,8 @@ from pathlib import Path
 
 from benchmarks import harness
 from benchmarks.compile_time.sides import Method, Xla, ours
-from benchmarks.families import gen_families
+from benchmarks.families import gen_families, stress_families
+from benchmarks.families.scaling import OWN_SIZES, sizes_up_to
 from benchmarks.harness import Figures
 
 Rows = Iterator[Figures]
@@ -35,6 +37,12 @@ CURVES = [
     ("pad", False, [2, 8, 32, 128]),
     ("reshape", False, [2, 4, 5, 6, 8, 32, 128]),
 ]
+STRESS_INSTRUCTIONS = 600
+STRESS_SECONDS = 3
+SLOW_SECONDS = 60
+BINARY_OPS = ["atan2", "divide", "power"]
+PRICED_OPS = [*BINARY_OPS, "exponential", "log", "logistic", "sine", "sqrt", "tan", "tanh"]
+
 SCALING_FAMILIES = ["chain", "diamond", "transpose", "stencil", "pad", "wide"]
 SCALING_INSTRUCTIONS = [10_000, 100_000]
 
@@ -47,10 +55,10 @@ class Bench:
     # Another release of XLA, which is only timed.
     second_rival: Xla | None
 
-    def compare(self, files: Sequence[Path], method: Method) -> Rows:
+    def compare(self, files: Sequence[Path], method: Method, our_repeat: int = OUR_REPEAT) -> Rows:
         """The sides take turns, so that a change in the machine's load meets both."""
         sides = {
-            "ours": ours(files, replace(method, repeat=max(method.repeat, OUR_REPEAT))),
+            "ours": ours(files, replace(method, repeat=max(method.repeat, our_repeat))),
             "xla": self.xla.measure(files, method),
         }
         if self.second_rival is not None:
@@ -99,6 +107,56 @@ def modules(bench: Bench) -> Rows:
     """Whole programs, each in new processes, so that the peaks of memory are its own."""
     for file in sorted(bench.corpus.glob("modules/*.hlo")):
         yield from bench.compare([file], Method(as_written=False, repeat=1))
+
+
+def programs(bench: Bench) -> Rows:
+    """Steps of real libraries, which only the second rival can read."""
+    if bench.second_rival is None:
+        return
+    newest = replace(bench, xla=bench.second_rival, second_rival=None)
+    for packed in sorted(bench.corpus.glob("programs/*.hlo.gz")):
+        file = bench.scratch / packed.stem
+        file.write_bytes(gzip.decompress(packed.read_bytes()))
+        yield from newest.compare([file], Method(as_written=False, repeat=0), our_repeat=0)
+
+
+def slow(bench: Bench) -> Rows:
+    """Programs after public reports of slow compiles."""
+    method = Method(as_written=False, repeat=0, cpu_limit=SLOW_SECONDS)
+    newest = replace(bench, xla=bench.second_rival or bench.xla, second_rival=None)
+    yield from newest.compare(sorted(bench.corpus.glob("slow/*.hlo")), method)
+
+
+def stress(bench: Bench) -> Rows:
+    """Each stress family at one size, as a ready-made fusion and without one."""
+    for fused in (False, True):
+        files = []
+        for name in stress_families.FAMILIES:
+            generate = functools.partial(stress_families.module_text, name, fused=fused)
+            sizes = OWN_SIZES.get(name) or sizes_up_to(STRESS_INSTRUCTIONS, generate, 1)
+            files.append(bench.scratch / f"{name}{'_fused' if fused else ''}.hlo")
+            files[-1].write_text(generate(sizes[len(sizes) // 2]))
+        method = Method(as_written=False, repeat=0, cpu_limit=STRESS_SECONDS)
+        yield from replace(bench, second_rival=None).compare(files, method, our_repeat=1)
+
+
+def prices(bench: Bench) -> Rows:
+    """What one more copy of an op costs the back end, in the unit of xla_passes/common/prices.h."""
+
+    def seconds(op: str, kind: str, count: int) -> float:
+        other = ", p" if op in BINARY_OPS else ""
+        steps = (f"x{i + 1} = {op}(add(x{i}, p){other})" for i in range(count))
+        lines = [f"x0 = {kind}[1024] parameter(0)", f"p = {kind}[1024] parameter(1)", *steps]
+        file = bench.scratch / "price.hlo"
+        file.write_text("\n".join(["body {", *lines, "}"]))
+        return float(ours([file], Method(as_written=True, repeat=3))[0]["cpu_s"])
+
+    unit = (seconds("multiply", "f32", 1001) - seconds("multiply", "f32", 1)) / 2000
+    for kind, op in itertools.product(("f32", "f64", "c64"), PRICED_OPS):
+        # So few copies are not yet calls.
+        count = 2 if kind == "c64" else 3
+        each = (seconds(op, kind, count) - seconds(op, kind, 1)) / (count - 1)
+        yield {"name": f"{op} {kind}", "ours": {"price": each / unit, "unit_s": unit}}
 
 
 def blow_ups(bench: Bench) -> Rows:
@@ -175,5 +233,18 @@ def curves(bench: Bench) -> Rows:
 
 EXPERIMENTS: dict[str, Callable[[Bench], Rows]] = {
     run.__name__: run
-    for run in (jobs, overheads, fusions, modules, blow_ups, scaling, curves, traffic)
+    for run in (
+        jobs,
+        overheads,
+        fusions,
+        modules,
+        programs,
+        slow,
+        stress,
+        blow_ups,
+        scaling,
+        curves,
+        traffic,
+        prices,
+    )
 }

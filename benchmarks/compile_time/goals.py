@@ -79,7 +79,7 @@ def assembler_floor(rows: Rows) -> Goal:
 
 def fusions(all_rows: Rows) -> Iterator[Goal]:
     rows = compared(all_rows)
-    yield Goal(f"times faster to cubin, mean of {len(rows)}", mean(rows, times_faster), 2.5)
+    yield Goal(f"times faster to cubin, mean of {len(rows)}", mean(rows, times_faster), 4)
     to_ptx = mean(rows, lambda row: row["xla"]["xla_cpu_s"] / row["ours"]["ptx_cpu_s"])
     yield Goal("times faster to PTX, mean", to_ptx, 4)
     yield least("times faster to cubin, least", rows, times_faster, 1)
@@ -131,15 +131,43 @@ def modules(all_rows: Rows) -> Iterator[Goal]:
         return float(row["ours"]["max_rss_mb"] / (xla["max_rss_mb"] - xla["python_rss_mb"]))
 
     rows = compared(all_rows)
-    yield Goal(f"times faster, mean of {len(rows)}", mean(rows, times_faster), 4)
+    yield Goal(f"times faster, mean of {len(rows)}", mean(rows, times_faster), 12)
     yield least("times faster, least", rows, times_faster, 1)
     for row in rows:
         if row["name"].startswith("mjx_"):
-            yield least("times faster", [row], times_faster, 6)
+            yield least(
+                "times faster", [row], times_faster, 18 if row["name"] == "mjx_step_7" else 6
+            )
     yield assembler_floor(all_rows)
     yield from second_rival(all_rows)
     yield most("peak memory over XLA's, most", rows, lambda row: share(row, "max_rss_mb"), 0.5)
     yield Goal("the same without Python's share of XLA's, mean", mean(rows, without_python))
+
+
+def never_slower(all_rows: Rows, mean_bound: float | None = None) -> Iterator[Goal]:
+    """Where XLA was stopped, its limit stands for its time."""
+    rows = compared(all_rows)
+    yield Goal(f"times faster, mean of {len(rows)}", mean(rows, times_faster), mean_bound)
+    yield count("files that are slower", rows, lambda row: times_faster(row) < 1)
+    long = [row for row in rows if row["xla"]["cpu_s"] > 1]
+    yield least("times faster where XLA takes over 1 s, least", long, times_faster, 2)
+    yield count("files that XLA cannot compile", all_rows, lambda row: row not in rows, None)
+
+
+def programs(rows: Rows) -> Iterator[Goal]:
+    return never_slower(rows, 10)
+
+
+def slow(rows: Rows) -> Iterator[Goal]:
+    return never_slower(rows, 15)
+
+
+def stress(rows: Rows) -> Iterator[Goal]:
+    return never_slower(rows)
+
+
+def prices(rows: Rows) -> Iterator[Goal]:
+    return (Goal(row["name"], row["ours"]["price"]) for row in rows)
 
 
 def blow_ups(rows: Rows) -> Iterator[Goal]:
@@ -171,5 +199,17 @@ def overheads(rows: Rows) -> Iterator[Goal]:
 
 GOALS: Mapping[str, Callable[[Rows], Iterator[Goal]]] = {
     judge.__name__: judge
-    for judge in (fusions, traffic, modules, blow_ups, jobs, scaling, overheads)
+    for judge in (
+        fusions,
+        traffic,
+        modules,
+        programs,
+        slow,
+        stress,
+        blow_ups,
+        jobs,
+        scaling,
+        overheads,
+        prices,
+    )
 }

@@ -55,6 +55,8 @@ absl::StatusOr<std::optional<DotAlgorithm>> DotAlgorithmOf(const Instruction& in
   const ElementType left = instruction.operand(0)->shape().type();
   const ElementType right = instruction.operand(1)->shape().type();
   const ElementType result = instruction.shape().type();
+  // Integers have no precision to give up.
+  if (IsInteger(left) && IsInteger(right) && IsInteger(result)) return std::nullopt;
   const bool rounds_nothing = !algorithm.rounds_to_tf32 && left == right && left == result &&
                               ComponentType(left) == algorithm.operand_type;
   const auto suits = [&](ElementType type) {

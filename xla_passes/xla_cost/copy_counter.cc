@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_set.h"
 
 namespace hlokit {
 namespace {
@@ -35,6 +36,7 @@ bool IsRunTimeUpdate(const Instruction& instruction) {
 CopyCounter::CopyCounter(const Computation& computation, AccessTracer& tracer)
     : tracer_(tracer),
       demands_(computation.size()),
+      is_merged_(computation.size()),
       feeds_loop_(computation.size()),
       allowance_(kAllowance + kAllowancePerInstruction * computation.size()) {
   for (const Instruction* instruction : computation.instructions()) {
@@ -52,24 +54,27 @@ int CopyCounter::AddBlock(Block block) {
 
 std::vector<CopyCounter::Demand>& CopyCounter::Merged(const Instruction& instruction) {
   std::vector<Demand>& demands = demands_[instruction.index()];
-  if (demands.size() <= 1) return demands;
+  if (demands.size() <= 1 || is_merged_[instruction.index()]) return demands;
+  is_merged_[instruction.index()] = true;
   // A block has a higher number than those around it.
   std::ranges::stable_sort(demands, {}, &Demand::block);
-  absl::flat_hash_map<std::pair<int, Index>, size_t> places;
+  absl::flat_hash_map<Index, int> index_numbers(demands.size());
+  // Pairs of a block and the number of an index.
+  absl::flat_hash_set<std::pair<int, int>> copies(demands.size());
   std::vector<Demand> merged;
   // Two loops are never found equal, only two calls in one block.
   const int reach = needs_loop_[instruction.index()] ? 0 : kMaxEnclosingBlocks;
   for (Demand& demand : demands) {
-    std::pair key = {demand.block, demand.index};
-    auto served = places.find(key);
-    for (int up = 0; served == places.end() && key.first >= 0 && up < reach; ++up) {
-      key.first = blocks_[key.first].parent;
-      served = places.find(key);
+    const auto [known, is_new] = index_numbers.try_emplace(demand.index, index_numbers.size());
+    bool is_served = false;
+    for (int up = 0, block = demand.block; !is_new && !is_served && block >= 0 && up <= reach;
+         ++up) {
+      is_served = copies.contains({block, known->second});
+      block = blocks_[block].parent;
     }
-    if (served == places.end()) {
-      places[{demand.block, demand.index}] = merged.size();
-      merged.push_back(std::move(demand));
-    }
+    if (is_served) continue;
+    copies.emplace(demand.block, known->second);
+    merged.push_back(std::move(demand));
   }
   return demands = std::move(merged);
 }
@@ -97,6 +102,7 @@ void CopyCounter::Store(const Instruction& instruction, int level) {
   if (elements == 0) return;
   const auto [place, is_new] = kernels_.try_emplace({level, elements});
   Kernel& kernel = place->second;
+  is_merged_[instruction.index()] = false;
   if (is_new) kernel = {AddBlock({.level = level}), &instruction, tracer_.NewIndex(instruction)};
   demands_[instruction.index()].push_back(
       {kernel.block, tracer_.AtSameOffset(kernel.index, *kernel.first, instruction), 1, elements});
@@ -162,6 +168,7 @@ void CopyCounter::Visit(const Instruction& instruction, const Demand& demand) {
         AddBlock({demand.block, around.level, updates, around.is_in_loop});
       }
     }
+    is_merged_[access.operand->index()] = false;
     demands_[access.operand->index()].push_back(std::move(next));
   }
 }

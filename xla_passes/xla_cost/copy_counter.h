@@ -83,6 +83,7 @@ class CopyCounter {
   std::vector<Block> blocks_;
   // By instruction.
   std::vector<std::vector<Demand>> demands_;
+  std::vector<bool> is_merged_;
   std::vector<bool> feeds_loop_;
   std::vector<bool> needs_loop_;
   // By level and elements.
