@@ -65,6 +65,8 @@ absl::Status Measure(const std::string& file, const CommonFlags& flags, int repe
   CompileOptions to_ptx = flags.compile;
   to_ptx.kernels.arch = flags.arch.value_or(GpuArch());
   to_ptx.kernels.ptx = true;
+  // XLA leaves the calls to libraries and to the runtime alone too.
+  to_ptx.runnable = false;
   CompileOptions to_cubin = to_ptx;
   to_cubin.kernels.cubin = true;
 

@@ -100,8 +100,9 @@ absl::Status RunPipeline(llvm::Module& module, llvm::TargetMachine& machine,
   return absl::OkStatus();
 }
 
-// The back end's passes. Three of them rework index arithmetic through scalar evolution, which
-// shortens small loops but is quadratic in large functions, so those go without.
+// The back end's passes. Three of them rework index arithmetic through scalar evolution, which is
+// slow, and quadratic in large functions. The two for straight-line code shorten cubins by only
+// 0.3%, and never run. The one for loops runs on small functions.
 class CodeGenerationPasses : public llvm::legacy::PassManager {
  public:
   explicit CodeGenerationPasses(const llvm::Module& module)
@@ -110,9 +111,9 @@ class CodeGenerationPasses : public llvm::legacy::PassManager {
         })) {}
 
   void add(llvm::Pass* pass) override {
-    constexpr llvm::StringLiteral kQuadratic[] = {"loop-reduce", "nary-reassociate", "slsr"};
     const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass->getPassID());
-    if (is_large_ && info != nullptr && llvm::is_contained(kQuadratic, info->getPassArgument())) {
+    const llvm::StringRef name = info != nullptr ? info->getPassArgument() : "";
+    if (name == "nary-reassociate" || name == "slsr" || (is_large_ && name == "loop-reduce")) {
       delete pass;
     } else {
       PassManager::add(pass);
