@@ -9,6 +9,7 @@ _TOOLS = [
     "@hlokit_env//:bin/FileCheck",
     "@hlokit_env//:bin/nvdisasm",
     "@hlokit_env//:bin/ptxas",
+    "@hlokit_env//:bin/valgrind",
 ]
 
 def filecheck_tests(name, srcs, data = [], env = {}, size = "small"):

@@ -32,7 +32,7 @@ def _env_impl(ctx):
     prefix = ctx.getenv("HLOKIT_TOOLCHAIN")
     if not prefix:
         fail("HLOKIT_TOOLCHAIN is not set: run Bazel through tools/bazel")
-    for tool in ["protoc", "ptxas", "nvdisasm", "python3"]:
+    for tool in ["protoc", "ptxas", "nvdisasm", "python3", "valgrind"]:
         ctx.symlink(prefix + "/bin/" + tool, "bin/" + tool)
     ctx.symlink(prefix + "/libexec/llvm/FileCheck", "bin/FileCheck")
     ctx.symlink(prefix + "/nvvm/libdevice/libdevice.10.bc", "libdevice.10.bc")

@@ -40,7 +40,7 @@ CURVES = [
 STRESS_INSTRUCTIONS = 600
 STRESS_SECONDS = 3
 SLOW_SECONDS = 60
-BINARY_OPS = ["atan2", "divide", "power"]
+BINARY_OPS = ["atan2", "divide", "multiply", "power"]
 PRICED_OPS = [*BINARY_OPS, "exponential", "log", "logistic", "sine", "sqrt", "tan", "tanh"]
 
 SCALING_FAMILIES = ["chain", "diamond", "transpose", "stencil", "pad", "wide"]

@@ -1,4 +1,4 @@
-"""The scalable families of gen_families.py, as files for tests."""
+"""The scalable families of gen_families.py and stress_families.py, as files for tests."""
 
 FAMILIES = [
     "butterfly",
@@ -36,4 +36,19 @@ def family_files(name, visibility):
         ]),
         tools = ["@hlokit_env//:bin/python3"],
         visibility = visibility,
+    )
+
+def stress_files(name, members):
+    """Writes FAMILY_SIZE.hlo or FAMILY_fused_SIZE.hlo for each member of that name."""
+    commands = []
+    for member in members:
+        family, _, size = member.rpartition("_")
+        arguments = family.removesuffix("_fused") + " " + size + (" --fused" if family.endswith("_fused") else "")
+        commands.append("$(execpath @hlokit_env//:bin/python3) $< %s >$(RULEDIR)/%s.hlo" % (arguments, member))
+    native.genrule(
+        name = name,
+        srcs = ["//benchmarks/families:stress_families.py"],
+        outs = [member + ".hlo" for member in members],
+        cmd = " && ".join(commands),
+        tools = ["@hlokit_env//:bin/python3"],
     )

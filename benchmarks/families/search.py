@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import argparse
 import itertools
+import os
 import random
 import sys
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -116,7 +116,7 @@ class Recipe:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--minutes", type=float, default=1, help="0 tries only the first seed")
+    parser.add_argument("--minutes", type=float, default=1, help="of CPU time; 0 tries one seed")
     parser.add_argument("--instructions", type=int, default=4000, help="of the larger module")
     parser.add_argument("--show", type=int, metavar="STEPS", help="print the first seed's module")
     scaling.add_tools_flag(parser)
@@ -124,7 +124,7 @@ def main() -> int:
     if args.show:
         print(Recipe.of_seed(args.first).text(args.show))
         return 0
-    end = time.monotonic() + 60 * args.minutes
+
     finds = 0
     for seed in itertools.count(args.first):
         recipe = Recipe.of_seed(seed)
@@ -133,7 +133,7 @@ def main() -> int:
             if not row["is_linear"]:
                 harness.emit({"seed": seed} | vars(recipe) | row)
                 finds += 1
-        if time.monotonic() >= end:
+        if sum(os.times()[:4]) >= 60 * args.minutes:
             break
     print(f"{finds} finds in seeds {args.first} to {seed}", file=sys.stderr)
     return 2 if finds else 0

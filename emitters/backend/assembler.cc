@@ -31,17 +31,17 @@ absl::Status Failure(nvPTXCompilerHandle compiler, nvPTXCompileResult result) {
 class CrashHandlers {
  public:
   CrashHandlers() {
-    const std::scoped_lock lock(mutex_);
-    if (users_++ == 0) llvm::CrashRecoveryContext::Enable();
+    const std::scoped_lock lock(mutex);
+    if (users++ == 0) llvm::CrashRecoveryContext::Enable();
   }
   ~CrashHandlers() {
-    const std::scoped_lock lock(mutex_);
-    if (--users_ == 0) llvm::CrashRecoveryContext::Disable();
+    const std::scoped_lock lock(mutex);
+    if (--users == 0) llvm::CrashRecoveryContext::Disable();
   }
 
  private:
-  static inline std::mutex mutex_;
-  static inline int users_ = 0;
+  static inline std::mutex mutex;
+  static inline int users = 0;
 };
 
 absl::StatusOr<std::string> AssembleAt(const char* level, std::string_view ptx, int sm,

@@ -27,6 +27,7 @@ absl::StatusOr<std::vector<Literal>> Scan(const Instruction& scan,
   std::vector<Literal> results;
   for (const Shape* leaf : scan.shape().leaves()) results.emplace_back(*leaf);
   std::vector<Literal> arguments;
+  arguments.reserve(operands.size());
   for (int64_t i = 0; i < std::ssize(operands); ++i) {
     arguments.push_back(i < parts.inputs ? Literal(parts.step.parameters()[i]->shape())
                                          : *operands[i]);

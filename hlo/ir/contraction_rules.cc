@@ -137,7 +137,7 @@ absl::StatusOr<Shape> InferDot(const Instruction& instruction) {
 }
 
 absl::StatusOr<Shape> InferRaggedDot(const Instruction& instruction) {
-  HLOKIT_ASSIGN_OR_RETURN(const Shape product, InferDot(instruction));
+  HLOKIT_ASSIGN_OR_RETURN(Shape product, InferDot(instruction));
   const Shape& lhs = OperandShape(instruction, 0);
   const Shape& rhs = OperandShape(instruction, 1);
   const Shape& sizes = OperandShape(instruction, 2);

@@ -10,7 +10,7 @@ namespace hlokit {
 namespace {
 
 absl::Status TakeLiteral(std::string_view& bytes, std::vector<Literal>& leaves) {
-  const absl::Status cut = Invalid("the snapshot ends before its arguments do: is it truncated?");
+  absl::Status cut = Invalid("the snapshot ends before its arguments do: is it truncated?");
   uint64_t length = 0;
   if (bytes.size() < sizeof(length)) return cut;
   std::memcpy(&length, bytes.data(), sizeof(length));

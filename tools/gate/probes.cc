@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -19,6 +20,7 @@
 #include "tools/common/input.h"
 #include "tools/gate/baseline.h"
 #include "tools/gate/calibration.h"
+#include "tools/gate/node_count.h"
 #include "xla_passes/common/bare_fusion.h"
 #include "xla_passes/program/planned_memory.h"
 
@@ -67,12 +69,12 @@ absl::Status TellPasses(Module& module, const CompileOptions& options) {
   return absl::OkStatus();
 }
 
-void TellCost(const Program& program, std::string_view name, double Cost::* part) {
+void TellCost(const Program& program, std::string_view name,
+              absl::FunctionRef<double(const FusionPlan&)> figure_of) {
   std::vector<std::pair<double, std::string_view>> shares;
   double sum = 0;
   for (const FusionPlan& plan : program.plans) {
-    shares.emplace_back(plan.cost.*part, plan.name);
-    sum += plan.cost.*part;
+    sum += shares.emplace_back(figure_of(plan), plan.name).first;
   }
   Tell("plan", name, sum);
   std::ranges::sort(shares, std::greater());
@@ -126,8 +128,8 @@ absl::Status ProbePlan(const std::string& file, const CommonFlags& flags) {
   const CompileOptions options = GateOptions(flags);
   HLOKIT_RETURN_IF_ERROR(TellPasses(*input.module->Clone(), options));
   HLOKIT_ASSIGN_OR_RETURN(const Compilation compilation, Compile(std::move(input.module), options));
-  TellCost(compilation.program, "code", &Cost::code);
-  TellCost(compilation.program, "work", &Cost::work);
+  TellCost(compilation.program, "code", CountNodes);
+  TellCost(compilation.program, "work", [](const FusionPlan& plan) { return plan.cost.work; });
   TellRuntimeCalls(compilation.program);
   // The inliner's estimates have drifted from the kernels that are built if this rises.
   int64_t retries = 0;

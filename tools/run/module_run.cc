@@ -229,7 +229,7 @@ absl::Status ModuleRun::Compare(Answer& answer, std::span<const Literal> argumen
   const std::optional<std::string> mismatch =
       DescribeMismatch(answer.results, results, flags_.tolerance());
   if (!mismatch) return absl::OkStatus();
-  const absl::Status differ = absl::FailedPreconditionError(absl::StrCat(
+  absl::Status differ = absl::FailedPreconditionError(absl::StrCat(
       "results on ", report_.platform, " differ from ", answer.source, ":\n", *mismatch));
   if (flags_.has_bounds() || !devices_.reference ||
       devices_.reference->kind() != DeviceKind::kInterpreter)

@@ -40,9 +40,11 @@ void CheckHalves(std::string_view body) {
   const std::vector<Literal> results =
       ValueOf(Interpret(*module, ValueOf(RandomArguments(*module, 1))));
   const size_t half = results.size() / 2;
-  CHECK(DescribeMismatch(std::span(results).first(half), std::span(results).last(half),
-                         {.absolute = 1e-4, .relative = 1e-4})
-            .value_or("") == "");
+  const std::optional<std::string> mismatch =
+      DescribeMismatch(std::span(results).first(half), std::span(results).last(half),
+                       {.absolute = 1e-4, .relative = 1e-4});
+  INFO(mismatch.value_or(""));
+  CHECK_FALSE(mismatch);
 }
 
 constexpr std::string_view kMatrixProduct =
