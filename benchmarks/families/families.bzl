@@ -39,7 +39,12 @@ def family_files(name, visibility):
     )
 
 def stress_files(name, members):
-    """Writes FAMILY_SIZE.hlo or FAMILY_fused_SIZE.hlo for each member of that name."""
+    """Writes MEMBER.hlo for each member.
+
+    Args:
+      name: that of the rule.
+      members: each is FAMILY_SIZE or FAMILY_fused_SIZE.
+    """
     commands = []
     for member in members:
         family, _, size = member.rpartition("_")

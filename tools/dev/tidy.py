@@ -19,7 +19,7 @@ from workspace import ROOT, cache_folder, tool
 INCLUDE = re.compile(rb'^#\s*include "([^"]+)"', re.MULTILINE)
 DOCUMENT = ROOT / "linted.cc"
 # Ends the preamble, which is the part that clangd keeps from one version to the next.
-FIRST_LINE = '_Static_assert(1, "");\n'
+FIRST_LINE = "enum { kPreambleEnds };\n"
 ERROR = 1
 
 
