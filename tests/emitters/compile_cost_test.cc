@@ -96,6 +96,18 @@ TEST_CASE("Values that all stay alive are stored a few at a time") {
       {.assemble = false}));
 }
 
+TEST_CASE("Terms that are written long before their sum do not cross the splits") {
+  constexpr int kTerms = 3000;
+  const Compilation compilation = CheckKernels(
+      StrCat("body { s0 = s32[8] parameter(0) \n",
+             Repeat(kTerms,
+                    "c$1 = s32[8] broadcast(s32[] constant($1)), dimensions={} t$1 = xor(s0, c$1)"),
+             Repeat(kTerms, "s$1 = s32[8] add(s$0, t$1)"), "}"),
+      {.assemble = false});
+  CHECK(compilation.program.plans[0].kernels.size() > 1);
+  CHECK(compilation.program.plans[0].buffers.size() < 20);
+}
+
 TEST_CASE("The steps of an unrolled loop share a kernel, whatever their constants and offsets") {
   constexpr int kSteps = 40;
   const std::string steps = Repeat(kSteps, R"(step$0 {

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "support/status_macros.h"
+#include "xla_passes/common/prices.h"
 #include "xla_passes/inliner/inliner.h"
 #include "xla_passes/kernel_builder/kernel_assembler.h"
 #include "xla_passes/kernel_builder/kernel_builder.h"
@@ -16,6 +17,7 @@
 #include "xla_passes/kernel_builder/reduction_rewrites.h"
 #include "xla_passes/kernel_builder/summation_order.h"
 #include "xla_passes/kernel_builder/wide_concatenates.h"
+#include "xla_passes/memory/orders.h"
 #include "xla_passes/partitioner/flatten.h"
 #include "xla_passes/partitioner/fusion_graph.h"
 #include "xla_passes/partitioner/partitioner.h"
@@ -57,6 +59,16 @@ absl::Status CheckLimits(const Instruction& fusion, const FusionPlan& plan,
   return absl::OkStatus();
 }
 
+// A forced split stores every value that crosses it, so a long body should have few values live.
+void OrderForSplits(Computation& body) {
+  if (UnfusedCost(body).code < kKernelPrice) return;
+  const MemoryModel model(body);
+  const BestOrder best = FindBestOrder(body, model);
+  // The written order keeps the steps of an unrolled loop alike, so it goes only for a clear gain.
+  if (2 * best.cost.peak_bytes < CostOf(model, body.instructions()).peak_bytes)
+    body.Reorder(best.order);
+}
+
 // Gives the plan its kernels, with the values of `stored` going through memory.
 absl::Status PlanKernels(const Instruction& fusion, std::span<const Instruction* const> stored,
                          const PlanOptions& options, FusionPlan& plan) {
@@ -95,6 +107,7 @@ absl::StatusOr<FusionPlan> PlanFusion(const Instruction& fusion, const PlanOptio
   NumberSortedElements(*plan.flat);
   std::vector<const Instruction*> stored = SplitLongReductions(*plan.flat, options.target);
   std::ranges::copy(NestWideConcatenates(*plan.flat), std::back_inserter(stored));
+  OrderForSplits(*plan.flat->entry());
   HLOKIT_RETURN_IF_ERROR(PlanKernels(fusion, stored, options, plan));
   const auto also_store = [&](const std::vector<const Instruction*>& sums) {
     stored.insert(stored.end(), sums.begin(), sums.end());
