@@ -32,8 +32,7 @@ struct DeviceOptions {
 //   HLOKIT_ASSIGN_OR_RETURN(auto program, device.Load(*module));
 //   HLOKIT_ASSIGN_OR_RETURN(std::vector<Literal> results, program->Run(arguments));
 //
-// Several threads may load and run at once. What is loaded outlives the device and the module, and
-// a run leaves nothing allocated.
+// Several threads may load and run at once. What is loaded outlives the device and the module.
 class Device {
  public:
   // Unavailable if `kind` is kCuda and there is no GPU.

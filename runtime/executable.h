@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -107,6 +108,8 @@ struct WhileStep {
   std::vector<Step> condition;
   BufferSlice predicate;
   std::vector<Step> body;
+  // If it is known, the body runs that often, and the condition and the predicate are not used.
+  std::optional<int64_t> trips;
 };
 
 // Runs one branch. `selector` holds a pred (true is branch 0) or an s32 (out of range is the last).

@@ -16,6 +16,23 @@ class StepWalker {
       : executable_(executable), stream_(stream), loop_limit_(loop_limit) {}
 
   absl::Status Walk(std::span<const Step> steps) {
+    while (!steps.empty()) {
+      const size_t straight = std::ranges::find_if(steps, IsControlFlow) - steps.begin();
+      const std::span<const Step> some = steps.first(std::max<size_t>(straight, 1));
+      const auto issue = [&] { return RunEach(some); };
+      HLOKIT_RETURN_IF_ERROR(straight > 1 ? stream_.Repeatable(some.front(), issue) : issue());
+      steps = steps.subspan(some.size());
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  static bool IsControlFlow(const Step& step) {
+    return std::holds_alternative<WhileStep>(step.action) ||
+           std::holds_alternative<ConditionalStep>(step.action);
+  }
+
+  absl::Status RunEach(std::span<const Step> steps) {
     for (const Step& step : steps) {
       HLOKIT_RETURN_IF_ERROR(
           std::visit([this](const auto& action) { return Run(action); }, step.action));
@@ -23,7 +40,13 @@ class StepWalker {
     return absl::OkStatus();
   }
 
- private:
+  absl::StatusOr<bool> Continues(const WhileStep& loop, int64_t trips_made) {
+    if (loop.trips) return trips_made < *loop.trips;
+    HLOKIT_RETURN_IF_ERROR(Walk(loop.condition));
+    HLOKIT_ASSIGN_OR_RETURN(const uint32_t predicate, ReadScalar(loop.predicate));
+    return predicate != 0;
+  }
+
   absl::Status Run(const LaunchStep& launch) {
     const bool is_empty = executable_.kernels[launch.kernel].block_count() == 0;
     return is_empty ? absl::OkStatus() : stream_.Launch(launch);
@@ -41,9 +64,8 @@ class StepWalker {
   absl::Status Run(const WhileStep& loop) {
     const Stopwatch stopwatch;
     for (int64_t iteration = 0;; ++iteration) {
-      HLOKIT_RETURN_IF_ERROR(Walk(loop.condition));
-      HLOKIT_ASSIGN_OR_RETURN(const uint32_t predicate, ReadScalar(loop.predicate));
-      if (predicate == 0) return absl::OkStatus();
+      HLOKIT_ASSIGN_OR_RETURN(const bool continues, Continues(loop, iteration));
+      if (!continues) return absl::OkStatus();
       if (const auto objection = loop_limit_.Objection(iteration, stopwatch)) {
         return Exhausted("a while loop of '", executable_.name, "' ", *objection);
       }
@@ -71,6 +93,8 @@ class StepWalker {
   LoopLimit loop_limit_;
 };
 
+}  // namespace
+
 absl::StatusOr<std::vector<Literal>> ReadResults(const Executable& executable, Stream& stream) {
   std::vector<Literal> results;
   results.reserve(executable.results.size());
@@ -86,7 +110,19 @@ absl::StatusOr<std::vector<Literal>> ReadResults(const Executable& executable, S
   return results;
 }
 
-}  // namespace
+absl::Status WriteArgument(const Executable& executable, size_t number, const Literal& argument,
+                           Stream& stream) {
+  const Binding& parameter = executable.parameters[number];
+  if (!argument.shape().EqualsIgnoringLayout(parameter.shape)) {
+    return Invalid("argument ", number, " of '", executable.name, "' must be ",
+                   parameter.shape.ToStringWithoutLayout(), ", found ",
+                   argument.shape().ToStringWithoutLayout());
+  }
+  if (parameter.slice.bytes == 0) return absl::OkStatus();
+  return stream.Write(parameter.slice, [&](std::span<std::byte> memory) {
+    WriteInLayout(argument, parameter.shape, memory);
+  });
+}
 
 absl::Status WriteArguments(const Executable& executable, std::span<const Literal> arguments,
                             Stream& stream) {
@@ -94,18 +130,8 @@ absl::Status WriteArguments(const Executable& executable, std::span<const Litera
     return Invalid("'", executable.name, "' takes ", executable.parameters.size(),
                    " arguments, found ", arguments.size());
   }
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const Binding& parameter = executable.parameters[i];
-    if (!arguments[i].shape().EqualsIgnoringLayout(parameter.shape)) {
-      return Invalid("argument ", i, " of '", executable.name, "' must be ",
-                     parameter.shape.ToStringWithoutLayout(), ", found ",
-                     arguments[i].shape().ToStringWithoutLayout());
-    }
-    if (parameter.slice.bytes == 0) continue;
-    HLOKIT_RETURN_IF_ERROR(stream.Write(parameter.slice, [&](std::span<std::byte> memory) {
-      WriteInLayout(arguments[i], parameter.shape, memory);
-    }));
-  }
+  for (size_t i = 0; i < arguments.size(); ++i)
+    HLOKIT_RETURN_IF_ERROR(WriteArgument(executable, i, arguments[i], stream));
   return absl::OkStatus();
 }
 

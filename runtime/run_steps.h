@@ -22,10 +22,13 @@ absl::StatusOr<std::vector<Literal>> RunSteps(const Executable& executable,
                                               std::span<const Literal> arguments, Stream& stream,
                                               LoopLimit loop_limit);
 
-// The first two parts of that. The second waits for the stream only where control flow needs it.
+// The parts of that. IssueSteps waits for the stream only where control flow needs it.
+absl::Status WriteArgument(const Executable& executable, size_t number, const Literal& argument,
+                           Stream& stream);
 absl::Status WriteArguments(const Executable& executable, std::span<const Literal> arguments,
                             Stream& stream);
 absl::Status IssueSteps(const Executable& executable, Stream& stream, LoopLimit loop_limit);
+absl::StatusOr<std::vector<Literal>> ReadResults(const Executable& executable, Stream& stream);
 
 }  // namespace hlokit
 

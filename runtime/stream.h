@@ -6,7 +6,10 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "runtime/executable.h"
+#include "support/status_macros.h"
+#include "support/stopwatch.h"
 
 namespace hlokit {
 
@@ -30,6 +33,20 @@ class Stream {
   virtual absl::Status Zero(const BufferSlice& slice) = 0;
   // Waits for earlier operations.
   virtual absl::Status Wait() = 0;
+
+  // Has the effect of `issue`, which launches, copies and zeroes, and does the same whenever it
+  // comes with that `first` step. So a platform may record it once, and replay it.
+  virtual absl::Status Repeatable(const Step& /*first*/, absl::FunctionRef<absl::Status()> issue) {
+    return issue();
+  }
+
+  // Waits for what `issue` issues, and returns how long the device took over that.
+  virtual absl::StatusOr<absl::Duration> Time(absl::FunctionRef<absl::Status()> issue) {
+    const Stopwatch stopwatch;
+    HLOKIT_RETURN_IF_ERROR(issue());
+    HLOKIT_RETURN_IF_ERROR(Wait());
+    return stopwatch.Elapsed();
+  }
 };
 
 }  // namespace hlokit

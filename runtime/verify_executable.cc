@@ -129,6 +129,8 @@ class Verifier {
   absl::Status Verify(const ZeroStep& zero) const { return Verify(zero.slice, Access::kWrite); }
 
   absl::Status Verify(const WhileStep& loop) const {
+    if (loop.trips)
+      return *loop.trips < 0 ? Error("a loop has ", *loop.trips, " trips") : VerifySteps(loop.body);
     if (loop.predicate.bytes != 1) return Error("a while loop's predicate is not one byte");
     HLOKIT_RETURN_IF_ERROR(Verify(loop.predicate, Access::kRead));
     HLOKIT_RETURN_IF_ERROR(VerifySteps(loop.condition));

@@ -52,6 +52,7 @@ RematOptions RematOptionsOf(const PassOptions& options) {
 
 // The CSE guard, and then hoisting, which may use up some of the memory that the guard has saved.
 absl::StatusOr<bool> RematCse(Module& module, const PassOptions& options, Remarks& remarks) {
+  const bool hoisted_folds = HoistSmallFolds(module, remarks);
   RematOptions remat = RematOptionsOf(options);
   const std::unique_ptr<Module> unguarded = MayHaveInvariants(module) ? module.Clone() : nullptr;
   const auto earlier_remarks = std::ssize(remarks);
@@ -69,7 +70,7 @@ absl::StatusOr<bool> RematCse(Module& module, const PassOptions& options, Remark
   HLOKIT_ASSIGN_OR_RETURN(
       const bool hoisted,
       HoistInvariants(module, recomputes ? unguarded.get() : nullptr, remat, remarks));
-  return *merged || hoisted;
+  return hoisted_folds || *merged || hoisted;
 }
 
 absl::StatusOr<bool> Expand(Module& module, const PassOptions&, Remarks&) {
@@ -103,10 +104,15 @@ constexpr Pass kPasses[] = {
     {"cse", "Merges equal instructions, recomputation included.", kOnRequest,
      Plain<EliminateCommonSubexpressions>},
     // `remat-cse` ends with it.
-    {"hoist-invariants", "Moves the casts of weights out of loops, where memory allows.",
+    {"hoist-invariants",
+     "Moves reductions, products and casts of weights out of loops, where memory allows.",
      kOnRequest,
-     [](Module& module, const PassOptions& options, Remarks& remarks) {
-       return HoistInvariants(module, /*unguarded=*/nullptr, RematOptionsOf(options), remarks);
+     [](Module& module, const PassOptions& options, Remarks& remarks) -> absl::StatusOr<bool> {
+       const bool hoisted_folds = HoistSmallFolds(module, remarks);
+       HLOKIT_ASSIGN_OR_RETURN(
+           const bool hoisted,
+           HoistInvariants(module, /*unguarded=*/nullptr, RematOptionsOf(options), remarks));
+       return hoisted_folds || hoisted;
      }},
     {"dce", "Deletes what nothing needs.", kOptimizing, Plain<EliminateDeadCode>},
     // For a module that goes on to XLA's fusion pass rather than to ours.

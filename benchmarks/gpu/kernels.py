@@ -8,7 +8,7 @@ COMBINERS = """add { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT r = f3
 max { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT r = f32[] maximum(a, b) }
 """
 
-# `N` stands for the length of a side.
+# `N` stands for the length of a side, and `M` for one less.
 KERNELS = {
     "launch": """x = f32[1] parameter(0)
         ROOT y = f32[1] negate(x)""",
@@ -53,13 +53,55 @@ KERNELS = {
     "product_bf16": """x = bf16[N,N] parameter(0)
         y = bf16[N,N] parameter(1)
         ROOT z = bf16[N,N] dot(x, y), lhs_contracting_dims={1}, rhs_contracting_dims={0}""",
+    "product_tf32": """x = f32[N,N] parameter(0)
+        y = f32[N,N] parameter(1)
+        ROOT z = f32[N,N] dot(x, y), lhs_contracting_dims={1}, rhs_contracting_dims={0},
+          operand_precision={high,high}""",
+    "product_split": """x = bf16[64,N,16] parameter(0)
+        y = bf16[N,16,64] parameter(1)
+        ROOT z = f32[64,64] dot(x, y), lhs_contracting_dims={1,2}, rhs_contracting_dims={0,1}""",
+    "convolution_bf16": """x = bf16[1,N,16,64] parameter(0)
+        w = bf16[3,3,64,128] parameter(1)
+        ROOT y = bf16[1,N,16,128] convolution(x, w), window={size=3x3 pad=1_1x1_1},
+          dim_labels=b01f_01io->b01f""",
+    "cumulative_sum": """x = f32[N,N] parameter(0)
+        zero = f32[] constant(0)
+        ROOT y = f32[N,N] reduce-window(x, zero), window={size=1xN pad=0_0xM_0}, to_apply=add""",
+    "clip_by_norm": """x = f32[N,16] parameter(0)
+        zero = f32[] constant(0)
+        squares = f32[N,16] multiply(x, x)
+        sum = f32[] reduce(squares, zero), dimensions={0,1}, to_apply=add
+        sums = f32[N,16] broadcast(sum), dimensions={}
+        ROOT y = f32[N,16] divide(x, sums)""",
+    "counted_loop": """x = f32[1024] parameter(0)
+        first = s32[] constant(0)
+        state = (s32[], f32[1024]) tuple(first, x)
+        loop = (s32[], f32[1024]) while(state), condition=more, body=step
+        ROOT y = f32[1024] get-tuple-element(loop), index=1""",
 }
+
+LOOP = """more {
+  state = (s32[], f32[1024]) parameter(0)
+  i = s32[] get-tuple-element(state), index=0
+  trips = s32[] constant(100)
+  ROOT r = pred[] compare(i, trips), direction=LT
+}
+step {
+  state = (s32[], f32[1024]) parameter(0)
+  i = s32[] get-tuple-element(state), index=0
+  one = s32[] constant(1)
+  j = s32[] add(i, one)
+  x = f32[1024] get-tuple-element(state), index=1
+  y = f32[1024] tanh(x)
+  ROOT r = (s32[], f32[1024]) tuple(j, y)
+}
+"""
 
 
 def write_kernels(folder: Path, side: int) -> list[Path]:
     files = []
     for name, body in KERNELS.items():
         files.append(folder / f"{name}.hlo")
-        lines = body.replace("N", str(side))
-        files[-1].write_text(f"HloModule {name}\n{COMBINERS}ENTRY main {{\n{lines}\n}}\n")
+        lines = body.replace("N", str(side)).replace("M", str(side - 1))
+        files[-1].write_text(f"HloModule {name}\n{COMBINERS}{LOOP}ENTRY main {{\n{lines}\n}}\n")
     return files

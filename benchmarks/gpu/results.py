@@ -91,8 +91,10 @@ class Results:
     def _rows(self) -> Iterator[str]:
         if not self._times:
             return
-        yield f"\n{'microseconds':44}{'hlokit':>20}{'XLA':>20}{'of copy':>8}{'of XLA':>8}"
-        yield f"{'':44}{'warm  rotating':>20}{'warm  rotating':>20}{'speed':>8}{'time':>8}"
+        shares = f"{'of copy':>8}{'of XLA':>8}{'of our':>9}"
+        yield f"\n{'microseconds':44}{'hlokit':>20}{'XLA':>20}{shares}"
+        times = f"{'warm  rotating':>20}" * 2
+        yield f"{'':44}{times}{'speed':>8}{'time':>8}{'estimate':>9}"
         ratios = []
         for module, sides in self._times.items():
             ours, xla = sides["hlokit"], sides.get("xla", {})
@@ -103,6 +105,9 @@ class Results:
                 if xla.get("rotating_us", 0) > 0:
                     ratios.append(time / xla["rotating_us"])
                     row += f" {ratios[-1]:7.2f}"
+                if ours.get("estimated_us", 0) > 0:
+                    row = f"{row:100} {time / ours['estimated_us']:8.2f}"
+
             yield row
         if ratios:
             yield f"{f'geometric mean of {len(ratios)}':92}{statistics.geometric_mean(ratios):8.2f}"

@@ -1,7 +1,5 @@
 #include "benchmarks/gpu/time_modules.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -10,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "driver/estimate.h"
 #include "emitters/compile/compile.h"
 #include "hlo/data/npy.h"
 #include "hlo/data/random_arguments.h"
@@ -47,9 +46,7 @@ class Timer {
     HLOKIT_ASSIGN_OR_RETURN(timer.stream_, context.CreateStream());
     HLOKIT_ASSIGN_OR_RETURN(timer.gate_, context.Allocate(timer.gate_bytes()));
     for (CudaHandle<CUevent>& handle : timer.events_) {
-      CUevent event = nullptr;
-      HLOKIT_RETURN_IF_ERROR(HLOKIT_CUDA_CALL(context.driver(), cuEventCreate, &event, 0));
-      handle = CudaHandle(event, context.driver().cuEventDestroy);
+      HLOKIT_ASSIGN_OR_RETURN(handle, context.CreateEvent(CU_EVENT_DEFAULT));
     }
     return timer;
   }
@@ -67,16 +64,13 @@ class Timer {
   }
 
   absl::StatusOr<double> Microseconds(absl::FunctionRef<absl::Status()> issue) const {
-    // The platform has no use for this one, so the driver's table lacks it.
-    static const auto elapsed_time = reinterpret_cast<decltype(&cuEventElapsedTime)>(
-        dlsym(dlopen(kDriver, RTLD_NOW), "cuEventElapsedTime"));
     HLOKIT_RETURN_IF_ERROR(HLOKIT_CUDA_CALL(driver_, cuEventRecord, events_[0].get(), stream()));
     HLOKIT_RETURN_IF_ERROR(issue());
     HLOKIT_RETURN_IF_ERROR(HLOKIT_CUDA_CALL(driver_, cuEventRecord, events_[1].get(), stream()));
     HLOKIT_RETURN_IF_ERROR(HLOKIT_CUDA_CALL(driver_, cuStreamSynchronize, stream()));
     float milliseconds = 0;
-    HLOKIT_RETURN_IF_ERROR(driver_.ToStatus(
-        elapsed_time(&milliseconds, events_[0].get(), events_[1].get()), "cuEventElapsedTime"));
+    HLOKIT_RETURN_IF_ERROR(HLOKIT_CUDA_CALL(driver_, cuEventElapsedTime, &milliseconds,
+                                            events_[0].get(), events_[1].get()));
     return 1000.0 * milliseconds;
   }
 
@@ -105,8 +99,7 @@ class Subject {
       HLOKIT_ASSIGN_OR_RETURN(pinned_, context_.AllocatePinned(program_.map.host_bytes()));
     }
     HLOKIT_RETURN_IF_ERROR(AddCopy(arguments));
-    // The first run loads the kernels.
-    HLOKIT_RETURN_IF_ERROR(timer_.Microseconds([&] { return Issue(0); }).status());
+
     HLOKIT_ASSIGN_OR_RETURN(const double once, timer_.Microseconds([&] { return Issue(0); }));
     const int64_t runs = std::clamp<int64_t>(
         std::min(kRoundTime / absl::Microseconds(once),
@@ -124,7 +117,10 @@ class Subject {
     HLOKIT_ASSIGN_OR_RETURN(workspaces_.emplace_back(),
                             context_.Allocate(program_.map.workspace_bytes()));
     copies_.emplace_back(context_, program_, workspaces_.back().get(), pinned_, timer_.stream());
-    return WriteArguments(program_.executable, arguments, copies_.back());
+    HLOKIT_RETURN_IF_ERROR(WriteArguments(program_.executable, arguments, copies_.back()));
+    // The first run loads the kernels, and the second records the graphs.
+    HLOKIT_RETURN_IF_ERROR(Issue(copies_.size() - 1));
+    return Issue(copies_.size() - 1);
   }
 
   absl::Status Issue(size_t copy) {
@@ -164,12 +160,19 @@ absl::Status TimeModule(const CudaContext& context, const Timer& timer, const st
                         const std::string& inputs, int most_runs, llvm::json::Object& figures) {
   HLOKIT_ASSIGN_OR_RETURN(LoadedModule loaded, LoadModule(file));
   HLOKIT_ASSIGN_OR_RETURN(const std::vector<Literal> arguments, RandomArguments(*loaded.module, 0));
-  HLOKIT_ASSIGN_OR_RETURN(Compilation compilation,
-                          Compile(std::move(loaded.module),
-                                  {.kernels = {.arch = TargetFor(context.arch()), .cubin = true}}));
+  HLOKIT_ASSIGN_OR_RETURN(
+      Compilation compilation,
+      Compile(std::move(loaded.module),
+              {.kernels = {.arch = TargetFor(context.arch()), .ptx = true, .cubin = true}}));
   if (!inputs.empty()) HLOKIT_RETURN_IF_ERROR(WriteArguments(inputs, arguments));
   figures["launches"] = compilation.program.CountSteps(ProgramStep::Kind::kLaunch);
   figures["bytes"] = compilation.buffers.parameter_bytes + compilation.buffers.result_bytes;
+  // Beside the measured times, this calibrates the model of the GPU.
+  if (const auto* gpu = std::ranges::find(kGpuModels, context.arch().sm, &GpuModel::sm);
+      gpu != std::end(kGpuModels)) {
+    if (const auto estimate = EstimateTime(compilation, arguments, *gpu); estimate.ok())
+      figures["estimated_us"] = 1e6 * estimate->seconds;
+  }
   HLOKIT_ASSIGN_OR_RETURN(DeviceProgram program,
                           DeviceProgram::Upload(context, std::move(compilation.executable)));
   return Subject(context, timer, std::move(program)).Measure(arguments, most_runs, figures);

@@ -111,7 +111,8 @@ class StepWriter {
         open.push_back(&steps.emplace_back().action.emplace<WhileStep>().condition);
         break;
       case kLoopTest:
-        std::get<WhileStep>(enclosing()).predicate = slice(0);
+        std::get<WhileStep>(enclosing()).trips = step.trips;
+        if (!step.trips) std::get<WhileStep>(enclosing()).predicate = slice(0);
         open.back() = &std::get<WhileStep>(enclosing()).body;
         break;
       case kBranchBegin:

@@ -101,6 +101,19 @@ class Builder {
   // f8e4m3fn or f8e5m2 to f16, from sm_89 on.
   Value WidenFp8(Value narrow);
 
+  // The tensor cores, from sm_80 on. The whole warp must take part. A fragment is a u32.
+
+  // Four blocks of 8x8 halves, whose rows the lanes point to in turn.
+  Values LoadMatrices(Value row, bool transposed);
+  // `sums + left * right` for 16 rows, 8 columns and 32 bytes of steps. f32 stands for tf32.
+  Values MultiplyMatrices(ElementType type, std::span<const Value> left,
+                          std::span<const Value> right, std::span<const Value> sums);
+  // Starts to copy 16 bytes from global to shared memory. Those past `bytes_read` become zero.
+  void CopyAsync(Value to, Value from, Value bytes_read);
+  // Ends a group of copies; waits for all of this thread's groups but the latest ones.
+  void CommitCopies();
+  void AwaitCopies(int latest);
+
   // The finished module.
 
   absl::Status Verify() const;

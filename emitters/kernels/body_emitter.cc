@@ -124,6 +124,9 @@ class BodyEmitter {
       case NodeKind::kMove:
         return Convert(a, node.type);
       case NodeKind::kLoad:
+        if (node.lanes > 1 && !body_.results.empty() && id == body_.results[0])
+          return frame_.arrays[node.ref].AddressOf(a, node.value);
+
         return Keep(id, frame_.arrays[node.ref].Load(a, node.value, node.lanes));
       case NodeKind::kLane:
       case NodeKind::kResult:
@@ -244,9 +247,10 @@ class BodyEmitter {
     const bool has_long_rest = loop.copies == 1 && common < loop.iterations && !is_whole;
     const Value limit = frame_.Index(loop.iterations);
     if (has_long_rest) return For(first, limit, stride, state, iteration);
-    state = UnrolledFor(
-        frame_.Index(0), common, stride, loop.copies, std::move(state),
-        [&](Value i, Values& current) { iteration(loop.cooperative ? i + first : i, current); });
+    if (common > 0)
+      state = UnrolledFor(
+          frame_.Index(0), common, stride, loop.copies, std::move(state),
+          [&](Value i, Values& current) { iteration(loop.cooperative ? i + first : i, current); });
     const int64_t rest = loop.iterations - common;
     if (rest == 0) return state;
     const Value next = first + common;
@@ -258,6 +262,11 @@ class BodyEmitter {
     };
     return rest == stride ? last_trip()
                           : builder_.IfElse(next < limit, last_trip, [&] { return state; });
+  }
+
+  bool HasStore(const Loop& loop) const {
+    return std::ranges::any_of(body_.regions[loop.region].nodes,
+                               [&](NodeId id) { return body_.nodes[id].kind == NodeKind::kStore; });
   }
 
   Values EmitLoop(int number) {
@@ -279,7 +288,12 @@ class BodyEmitter {
     const std::vector<Values> inits = each;
     split(Iterate(loop, joined(), [&](Value counter, Values& state) {
       counters_[number] = counter;
+      const Conjunction outside = may_store_;
+      // All threads of a team run a loop that they do not share, and one makes its stores.
+      if (inputs_.team != nullptr && !loop.cooperative && HasStore(loop))
+        may_store_.Add(Equal(inputs_.team->member, 0));
       EmitRegion(loop.region);
+      may_store_ = outside;
       split(state);
       for (size_t i = 0; i < each.size(); ++i) {
         each[i] = FoldIteration(loop, loop.reductions[i], each[i], counter);

@@ -47,7 +47,8 @@ struct BodyInputs {
   const Team* team = nullptr;
 };
 
-// Emits each node of `body` once, where the plan put it, and returns the body's results.
+// Emits each node of `body` once, where the plan put it, and returns the body's results. A vector
+// load that is the first result is left to the schedule, which gets its address.
 Values EmitBody(const Frame& frame, const Body& body, const BodyInputs& inputs);
 
 }  // namespace hlokit

@@ -22,6 +22,8 @@ class GlobalArray {
   ElementType type() const { return argument_.type; }
   bool is_packed() const { return argument_.storage_bits < 8; }
 
+  Value AddressOf(Value offset, int64_t constant) const;
+
   // The offset is a multiple of the number of lanes.
   Values Load(Value offset, int64_t constant, int lanes) const;
   void Store(Value offset, int64_t constant, std::span<const Value> lanes) const;
@@ -42,7 +44,6 @@ class GlobalArray {
     Value mask;
   };
 
-  Value AddressOf(Value offset, int64_t constant) const;
   Value LoadAtomically(Value offset) const;
   Field FieldOf(Value offset) const;
   Value InField(const Field& field, Value element) const;

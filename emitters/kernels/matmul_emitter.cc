@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "emitters/kernels/operand_chunks.h"
 #include "emitters/kernels/part_emitters.h"
 #include "emitters/scalar/convert.h"
 #include "emitters/scalar/elementwise.h"
@@ -15,12 +16,8 @@ namespace {
 
 // The block's threads stand in lines of this many.
 constexpr int kThreadsAcross = 16;
-constexpr int kSteps = MatmulSchedule::kStepsPerTile;
 
 constexpr int kProductsBetweenBranches = 32;
-// A thread stages up to this many elements at once, unless an operand's body has more nodes.
-constexpr int kStagedAtOnce = 4;
-constexpr size_t kSmallOperand = 32;
 
 class MatmulEmitter {
  public:
@@ -31,8 +28,10 @@ class MatmulEmitter {
         size_(schedule.tile_size),
         height_(size_ * kThreadsAcross / frame.kernel.threads_per_block),
         width_(size_ / kThreadsAcross),
-        left_(builder_.SharedArray(schedule.type, int64_t{kSteps} * schedule.pitch())),
-        right_(builder_.SharedArray(schedule.type, int64_t{kSteps} * schedule.pitch())),
+        left_(builder_.SharedArray(schedule.type,
+                                   int64_t{schedule.steps_per_tile()} * schedule.pitch())),
+        right_(builder_.SharedArray(schedule.type,
+                                    int64_t{schedule.steps_per_tile()} * schedule.pitch())),
         sums_(builder_.SharedArray(schedule.type, int64_t{size_} * (size_ + 1))),
         thread_(builder_.ThreadId(frame.index_type())) {
     const int64_t row_tiles = CeilDiv(schedule.rows, size_);
@@ -45,18 +44,7 @@ class MatmulEmitter {
   }
 
   void Run(const Body& epilogue) const {
-    const Values zeros(static_cast<size_t>(height_) * width_, builder_.Zero(schedule_.type));
-    const Values sums = For(
-        frame_.Index(0), frame_.Index(schedule_.steps), kSteps, zeros,
-        [&](Value first_step, Values& state) {
-          Stage(/*is_left=*/true, first_step);
-          Stage(/*is_left=*/false, first_step);
-          builder_.Barrier();
-          state = UnrolledFor(frame_.Index(0), kSteps, 1,
-                              std::min(kSteps, kProductsBetweenBranches / (height_ * width_)),
-                              state, [&](Value step, Values& inner) { Accumulate(step, inner); });
-          builder_.Barrier();
-        });
+    const Values sums = Sum();
     for (int i = 0; i < std::ssize(sums); ++i) {
       builder_.Store(SumAddress(own_row_ + i / width_, own_column_ + i % width_), {&sums[i], 1});
     }
@@ -72,46 +60,70 @@ class MatmulEmitter {
     return Address(sums_, row * (size_ + 1) + column);
   }
 
-  // Visits a grid of `slow` times `fast` places, which the block's size divides.
-  void Sweep(int slow, int fast, int copies,
-             absl::FunctionRef<void(Value slow, Value fast)> visit) const {
-    const Value first = Quotient(thread_, fast);
-    const Value across = Remainder(thread_, fast);
-    UnrolledFor(frame_.Index(0), slow, frame_.kernel.threads_per_block / fast, copies, {},
-                [&](Value i, Values&) { visit(i + first, across); });
+  // Each trip starts to load one tile, multiplies the one before it, and then puts the new one in
+  // its place.
+  Values Sum() const {
+    const int steps = schedule_.steps_per_tile();
+    const Value last_tile = frame_.Index((schedule_.steps - 1) / steps * steps);
+    const auto left = OperandChunks::Of(frame_, schedule_, /*is_left=*/true, batch_, first_row_);
+    const auto right =
+        OperandChunks::Of(frame_, schedule_, /*is_left=*/false, batch_, first_column_);
+    const Place left_place = PlaceOf(left);
+    const Place right_place = PlaceOf(right);
+    const Values zeros(static_cast<size_t>(height_) * width_, builder_.Zero(schedule_.type));
+    return For(frame_.Index(0), frame_.Index(schedule_.steps + steps), steps, zeros,
+               [&](Value first_step, Values& sums) {
+                 const Value next = Min(first_step, last_tile);
+                 const OperandChunks::Chunk left_chunk =
+                     left.Emit(next, left_place.strip, left_place.chunk);
+                 const OperandChunks::Chunk right_chunk =
+                     right.Emit(next, right_place.strip, right_place.chunk);
+                 const auto multiply = [&] {
+                   return UnrolledFor(frame_.Index(0), steps, 1,
+                                      kProductsBetweenBranches / (height_ * width_), sums,
+                                      [&](Value step, Values& inner) { Accumulate(step, inner); });
+                 };
+                 sums = builder_.IfElse(first_step > 0, multiply, [&] { return sums; });
+                 builder_.Barrier();
+                 Conjunction moves;
+                 if (frame_.kernel.threads_per_block > MatmulSchedule::kThreads)
+                   moves.Add(thread_ < MatmulSchedule::kThreads);
+                 moves.Guard([&] {
+                   Put(left_chunk, left_place, left.along_steps, left_);
+                   Put(right_chunk, right_place, right.along_steps, right_);
+                 });
+                 builder_.Barrier();
+               });
   }
 
-  // Fills an operand's tile, a line for each step, with zeros outside the matrix.
-  void Stage(bool is_left, Value first_step) const {
-    const bool along_steps = is_left ? schedule_.left_along_steps : schedule_.right_along_steps;
-    const Body& operand = is_left ? schedule_.left : schedule_.right;
-    const int copies = operand.nodes.size() <= kSmallOperand ? kStagedAtOnce : 1;
-    Sweep(along_steps ? size_ : kSteps, along_steps ? kSteps : size_, copies,
-          [&](Value slow, Value fast) {
-            const Value own_step = along_steps ? fast : slow;
-            const Value place = along_steps ? slow : fast;
-            const Value step = first_step + own_step;
-            const Value line = (is_left ? first_row_ : first_column_) + place;
-            const Value unused = frame_.Index(0);
-            const auto compute = [&] {
-              const Values variables = {batch_, is_left ? line : unused, is_left ? unused : line,
-                                        step};
-              return Values{
-                  Convert(EmitBody(frame_, operand, {.variables = variables})[0], schedule_.type)};
-            };
-            Conjunction inside;
-            if (const int64_t lines = is_left ? schedule_.rows : schedule_.columns;
-                lines % size_ != 0) {
-              inside.Add(line < lines);
-            }
-            if (schedule_.steps % kSteps != 0) inside.Add(step < schedule_.steps);
-            const Values element =
-                inside.is_true() ? compute() : builder_.IfElse(inside.value(), compute, [&] {
-                  return Values{builder_.Zero(schedule_.type)};
-                });
-            builder_.Store(Address(is_left ? left_ : right_, own_step * schedule_.pitch() + place),
-                           element);
-          });
+  struct Place {
+    Value strip;
+    Value chunk;
+  };
+
+  // Along the steps, a warp takes two chunks of 16 lines, which go to different banks.
+  Place PlaceOf(const OperandChunks& operand) const {
+    const Value thread = Remainder(thread_, MatmulSchedule::kThreads);
+    const int chunks = operand.chunks_per_strip();
+    if (!operand.along_steps) return {Quotient(thread, chunks), Remainder(thread, chunks)};
+    const int lines = kWarpSize / 2;
+    return {Quotient(thread, int64_t{lines} * chunks) * lines + Remainder(thread, lines),
+            Remainder(Quotient(thread, lines), chunks)};
+  }
+
+  // A tile has a line for each step.
+  void Put(const OperandChunks::Chunk& chunk, Place place, bool along_steps, Value tile) const {
+    Values elements;
+    for (const Value value : chunk.values)
+      elements.push_back(chunk.OrZero(Convert(value, schedule_.type)));
+    const Value first = place.chunk * schedule_.chunk_size();
+    const Value corner = Address(tile, along_steps ? first * schedule_.pitch() + place.strip
+                                                   : place.strip * schedule_.pitch() + first);
+    const int lanes =
+        along_steps ? 1 : std::min(schedule_.chunk_size(), 16 / ByteWidth(schedule_.type));
+    for (int i = 0; i < schedule_.chunk_size(); i += lanes)
+      builder_.Store(Address(corner, frame_.Index(along_steps ? i * schedule_.pitch() : i)),
+                     std::span(elements).subspan(i, lanes));
   }
 
   Values LoadLine(Value array, Value position, int count) const {
@@ -134,21 +146,25 @@ class MatmulEmitter {
   }
 
   void Drain(const Body& epilogue) const {
-    Sweep(size_, size_, 1, [&](Value slow, Value fast) {
-      const Value own_row = schedule_.result_along_rows ? fast : slow;
-      const Value own_column = schedule_.result_along_rows ? slow : fast;
-      const Value row = first_row_ + own_row;
-      const Value column = first_column_ + own_column;
-      Conjunction inside;
-      if (schedule_.rows % size_ != 0) inside.Add(row < schedule_.rows);
-      if (schedule_.columns % size_ != 0) inside.Add(column < schedule_.columns);
-      inside.Guard([&] {
-        const auto sum = [&](int) {
-          return builder_.Load(SumAddress(own_row, own_column), schedule_.type)[0];
-        };
-        EmitBody(frame_, epilogue, {.variables = {batch_, row, column}, .staged = sum});
-      });
-    });
+    const Value first = Quotient(thread_, size_);
+    const Value fast = Remainder(thread_, size_);
+    UnrolledFor(frame_.Index(0), size_, frame_.kernel.threads_per_block / size_, 1, {},
+                [&](Value i, Values&) {
+                  const Value slow = first + i;
+                  const Value own_row = schedule_.result_along_rows ? fast : slow;
+                  const Value own_column = schedule_.result_along_rows ? slow : fast;
+                  const Value row = first_row_ + own_row;
+                  const Value column = first_column_ + own_column;
+                  Conjunction inside;
+                  if (schedule_.rows % size_ != 0) inside.Add(row < schedule_.rows);
+                  if (schedule_.columns % size_ != 0) inside.Add(column < schedule_.columns);
+                  inside.Guard([&] {
+                    const auto sum = [&](int) {
+                      return builder_.Load(SumAddress(own_row, own_column), schedule_.type)[0];
+                    };
+                    EmitBody(frame_, epilogue, {.variables = {batch_, row, column}, .staged = sum});
+                  });
+                });
   }
 
   const Frame& frame_;

@@ -17,6 +17,7 @@ void EmitPart(const Frame& frame, const Part& part, const TransposeSchedule& sch
 void EmitPart(const Frame& frame, const Part& part, const ScatterSchedule& schedule, Value block);
 void EmitPart(const Frame& frame, const Part& part, const MatmulSchedule& schedule, Value block);
 void EmitPart(const Frame& frame, const Part& part, const SortSchedule& schedule, Value block);
+void EmitPart(const Frame& frame, const Part& part, const MmaSchedule& schedule, Value block);
 
 // Runs `body` in the part's first `count` threads, with each one's number.
 void ForEachThread(const Frame& frame, const Part& part, Value block, int64_t count,

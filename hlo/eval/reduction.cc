@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
+#include "hlo/analysis/folds.h"
 #include "hlo/eval/data_movement.h"
 #include "hlo/eval/index_space.h"
 #include "hlo/eval/scalar.h"
@@ -22,6 +23,8 @@ namespace {
 
 // The longest run that is folded from left to right.
 constexpr size_t kRunLength = 32;
+// Past this length, a cumulative window goes on from its neighbour's result.
+constexpr int64_t kLongestWindow = 1024;
 
 // Reduces chosen elements of the inputs, for one element of the results after another.
 class Reduction {
@@ -45,12 +48,45 @@ class Reduction {
     ++next_;
   }
 
+  // Each result along a line reduces the elements up to its own. The line goes from `at` in steps
+  // of
+  // `stride`, which is negative if it goes backwards.
+  void Accumulate(int64_t at, int64_t stride, int64_t length) {
+    const ElementType type = results_[0].type();
+    double sum = is_float_sum_ ? ToReal(type, initial_[0]) : 0;
+    Scalars running;
+    for (int64_t step = 0; step < length; ++step, at += stride) {
+      if (is_float_sum_) {
+        sum += ToReal(type, inputs_[0][at]);
+        if (sums_in_f32_) sum = static_cast<float>(sum);
+        Writer(results_[0]).Set(at, FromReal(type, sum));
+        continue;
+      }
+      const Scalars own = ElementsAt(at);
+      running = step == 0 ? own : stride > 0 ? Combine(running, own) : Combine(own, running);
+      const Scalars total = Combine(initial_, running);
+      for (size_t i = 0; i < count_; ++i) Writer(results_[i]).Set(at, total[i]);
+    }
+  }
+
   const Dims& result_dims() const { return results_[0].shape().dims(); }
   std::vector<Literal> Finish() && { return std::move(results_); }
 
  private:
   // One scalar for each input.
   using Scalars = absl::InlinedVector<Scalar, 4>;
+
+  Scalars ElementsAt(int64_t at) const {
+    Scalars elements;
+    for (const Reader& input : inputs_) elements.push_back(input[at]);
+    return elements;
+  }
+
+  Scalars Combine(Scalars left, const Scalars& right) {
+    std::ranges::copy(right, std::ranges::copy(left, arguments_.begin()).out);
+    reducer_.Call(arguments_, left);
+    return left;
+  }
 
   Scalars Sum(int64_t base, DimSpan offsets) const {
     const ElementType type = results_[0].type();
@@ -65,13 +101,9 @@ class Reduction {
   Scalars Fold(Scalars first, int64_t base, DimSpan offsets) {
     if (offsets.size() > kRunLength) {
       const size_t middle = offsets.size() / 2;
-      Scalars pivot;
-      for (const Reader& input : inputs_) pivot.push_back(input[base + offsets[middle]]);
-      Scalars left = Fold(std::move(first), base, offsets.first(middle));
-      const Scalars right = Fold(std::move(pivot), base, offsets.subspan(middle + 1));
-      std::ranges::copy(right, std::ranges::copy(left, arguments_.begin()).out);
-      reducer_.Call(arguments_, left);
-      return left;
+      const Scalars left = Fold(std::move(first), base, offsets.first(middle));
+      return Combine(left,
+                     Fold(ElementsAt(base + offsets[middle]), base, offsets.subspan(middle + 1)));
     }
     for (const int64_t offset : offsets) {
       for (size_t i = 0; i < count_; ++i) {
@@ -107,7 +139,13 @@ void ForEachWindow(std::span<const WindowDim> window, DimSpan operand_dims, DimS
       outer.swap(positions);
       positions.clear();
       for (const int64_t position : outer) {
-        for (int64_t tap = 0; tap < window[d].size; ++tap) {
+        // The other taps lie in the padding.
+        const int64_t start = output[d] * window[d].stride - window[d].pad_low;
+        const int64_t end = (operand_dims[d] - 1) * window[d].base_dilation;
+        const int64_t taps =
+            std::min(window[d].size, (end - start) / window[d].window_dilation + 1);
+        for (int64_t tap = std::max<int64_t>(-start / window[d].window_dilation, 0); tap < taps;
+             ++tap) {
           const std::optional<int64_t> at = UnderWindow(window[d], operand_dims[d], output[d], tap);
           if (at) positions.push_back(position * operand_dims[d] + *at);
         }
@@ -150,7 +188,19 @@ std::vector<Literal> ReduceWindow(const Instruction& reduce,
                                   std::span<const Literal* const> operands,
                                   ScalarComputation& reducer, bool sums_in_f32) {
   Reduction reduction(reduce.shape(), operands, reducer, sums_in_f32);
-  ForEachWindow(reduce.window(), operands[0]->shape().dims(), reduction.result_dims(),
+  Dims dims = operands[0]->shape().dims();
+  if (const auto cumulation = CumulationOf(reduce);
+      cumulation && dims[cumulation->dimension] > kLongestWindow) {
+    const View view = View::Of(dims);
+    const int64_t stride = view.strides[cumulation->dimension];
+    const int64_t length = std::exchange(dims[cumulation->dimension], 1);
+    ForEachIndex(dims, [&](DimSpan line) {
+      if (!cumulation->is_reverse) return reduction.Accumulate(view.At(line), stride, length);
+      reduction.Accumulate(view.At(line) + (length - 1) * stride, -stride, length);
+    });
+    return std::move(reduction).Finish();
+  }
+  ForEachWindow(reduce.window(), dims, reduction.result_dims(),
                 [&](DimSpan positions) { reduction.Append(0, positions); });
   return std::move(reduction).Finish();
 }

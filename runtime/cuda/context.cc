@@ -80,10 +80,26 @@ absl::StatusOr<PinnedMemory> CudaContext::AllocatePinned(int64_t bytes) const {
   return pinned;
 }
 
-absl::StatusOr<CudaHandle<CUevent>> CudaContext::CreateEvent() const {
+absl::StatusOr<CudaHandle<CUevent>> CudaContext::CreateEvent(unsigned flags) const {
   CUevent event = nullptr;
-  HLOKIT_RETURN_IF_ERROR(HLOKIT_CUDA_CALL(driver_, cuEventCreate, &event, CU_EVENT_DISABLE_TIMING));
+  HLOKIT_RETURN_IF_ERROR(HLOKIT_CUDA_CALL(driver_, cuEventCreate, &event, flags));
   return CudaHandle(event, driver_.cuEventDestroy);
+}
+
+// Other threads may allocate meanwhile, which the default mode would forbid. A capture has to be
+// ended even if it has failed.
+absl::StatusOr<CudaHandle<CUgraphExec>> CudaContext::Capture(
+    CUstream stream, absl::FunctionRef<absl::Status()> issue) const {
+  HLOKIT_RETURN_IF_ERROR(
+      HLOKIT_CUDA_CALL(driver_, cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+  absl::Status status = issue();
+  CUgraph graph = nullptr;
+  status.Update(HLOKIT_CUDA_CALL(driver_, cuStreamEndCapture, stream, &graph));
+  const CudaHandle<CUgraph> owner(graph, graph == nullptr ? nullptr : driver_.cuGraphDestroy);
+  HLOKIT_RETURN_IF_ERROR(status);
+  CUgraphExec ready = nullptr;
+  HLOKIT_RETURN_IF_ERROR(HLOKIT_CUDA_CALL(driver_, cuGraphInstantiate, &ready, graph, 0));
+  return CudaHandle(ready, driver_.cuGraphExecDestroy);
 }
 
 absl::StatusOr<CudaHandle<CUstream>> CudaContext::CreateStream() const {

@@ -59,7 +59,10 @@ class CudaContext {
   absl::StatusOr<CudaHandle<CUdeviceptr>> Allocate(int64_t bytes) const;
   absl::StatusOr<PinnedMemory> AllocatePinned(int64_t bytes) const;
   absl::StatusOr<CudaHandle<CUstream>> CreateStream() const;
-  absl::StatusOr<CudaHandle<CUevent>> CreateEvent() const;
+  absl::StatusOr<CudaHandle<CUevent>> CreateEvent(unsigned flags = CU_EVENT_DISABLE_TIMING) const;
+  // The graph of what `issue` gives to `stream`, none of which runs.
+  absl::StatusOr<CudaHandle<CUgraphExec>> Capture(CUstream stream,
+                                                  absl::FunctionRef<absl::Status()> issue) const;
   absl::StatusOr<CudaHandle<CUmodule>> LoadModule(const CodeUnit& unit) const;
 
  private:

@@ -61,7 +61,8 @@ absl::StatusOr<DeviceProgram> DeviceProgram::Upload(const CudaContext& context,
 
 CudaStream::CudaStream(const CudaContext& context, const DeviceProgram& program,
                        CUdeviceptr workspace, const PinnedMemory& pinned, CUstream stream)
-    : driver_(context.driver()),
+    : context_(context),
+      driver_(context.driver()),
       program_(program),
       blocks_{program.constants.get(), workspace, pinned.address},
       pinned_(static_cast<std::byte*>(pinned.memory.get())),
@@ -79,23 +80,24 @@ absl::Status CudaStream::Write(const BufferSlice& slice,
     return absl::OkStatus();
   }
   HLOKIT_RETURN_IF_ERROR(transfers_.AwaitBefore(slice, Access::kWrite));
-  staging_.resize(slice.bytes);
-  fill(staging_);
+  HLOKIT_ASSIGN_OR_RETURN(const std::span<std::byte> staging, Staging(slice.bytes));
+  fill(staging);
   HLOKIT_RETURN_IF_ERROR(HLOKIT_CUDA_CALL(driver_, cuMemcpyHtoDAsync, Address(slice),
-                                          staging_.data(), slice.bytes, stream_));
+                                          staging.data(), slice.bytes, stream_));
   return Synchronize();
 }
 
 absl::Status CudaStream::Read(const BufferSlice& slice,
                               absl::FunctionRef<void(std::span<const std::byte>)> use) {
   HLOKIT_RETURN_IF_ERROR(transfers_.AwaitBefore(slice, Access::kRead));
+  HLOKIT_ASSIGN_OR_RETURN(const std::span<std::byte> memory,
+                          IsOnHost(slice) ? OnHost(slice) : Staging(slice.bytes));
   if (!IsOnHost(slice)) {
-    staging_.resize(slice.bytes);
     HLOKIT_RETURN_IF_ERROR(NameLastLaunch(HLOKIT_CUDA_CALL(
-        driver_, cuMemcpyDtoHAsync, staging_.data(), Address(slice), slice.bytes, stream_)));
+        driver_, cuMemcpyDtoHAsync, memory.data(), Address(slice), slice.bytes, stream_)));
   }
   HLOKIT_RETURN_IF_ERROR(Synchronize());
-  use(IsOnHost(slice) ? OnHost(slice) : staging_);
+  use(memory);
   return absl::OkStatus();
 }
 
@@ -135,6 +137,42 @@ absl::Status CudaStream::Zero(const BufferSlice& slice) {
 absl::Status CudaStream::Wait() {
   HLOKIT_RETURN_IF_ERROR(transfers_.AwaitAll());
   return Synchronize();
+}
+
+absl::Status CudaStream::Repeatable(const Step& first, absl::FunctionRef<absl::Status()> issue) {
+  if (program_.map.host_bytes() > 0) return issue();
+  const auto [found, is_new] = graphs_.try_emplace(&first);
+  if (is_new) return issue();
+  Graph& graph = found->second;
+  if (graph.handle.get() == nullptr) {
+    HLOKIT_ASSIGN_OR_RETURN(graph.handle, context_.Capture(stream_, issue));
+    graph.last_launch = last_launch_;
+  }
+  last_launch_ = graph.last_launch;
+  return NameLastLaunch(HLOKIT_CUDA_CALL(driver_, cuGraphLaunch, graph.handle.get(), stream_));
+}
+
+absl::StatusOr<absl::Duration> CudaStream::Time(absl::FunctionRef<absl::Status()> issue) {
+  HLOKIT_ASSIGN_OR_RETURN(const CudaHandle<CUevent> start, context_.CreateEvent(CU_EVENT_DEFAULT));
+  HLOKIT_ASSIGN_OR_RETURN(const CudaHandle<CUevent> end, context_.CreateEvent(CU_EVENT_DEFAULT));
+  HLOKIT_RETURN_IF_ERROR(HLOKIT_CUDA_CALL(driver_, cuEventRecord, start.get(), stream_));
+  HLOKIT_RETURN_IF_ERROR(issue());
+  HLOKIT_RETURN_IF_ERROR(transfers_.AwaitAll());
+  HLOKIT_RETURN_IF_ERROR(HLOKIT_CUDA_CALL(driver_, cuEventRecord, end.get(), stream_));
+  HLOKIT_RETURN_IF_ERROR(Synchronize());
+  float milliseconds = 0;
+  HLOKIT_RETURN_IF_ERROR(
+      HLOKIT_CUDA_CALL(driver_, cuEventElapsedTime, &milliseconds, start.get(), end.get()));
+  return absl::Milliseconds(milliseconds);
+}
+
+// Each copy through it ends with a wait, so it is never in use here.
+absl::StatusOr<std::span<std::byte>> CudaStream::Staging(int64_t bytes) {
+  if (bytes > staging_bytes_) {
+    HLOKIT_ASSIGN_OR_RETURN(staging_, context_.AllocatePinned(bytes));
+    staging_bytes_ = bytes;
+  }
+  return std::span(static_cast<std::byte*>(staging_.memory.get()), bytes);
 }
 
 CUdeviceptr CudaStream::Address(const BufferSlice& slice) const {

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "runtime/cuda/context.h"
 #include "runtime/cuda/transfers.h"
 #include "runtime/memory_map.h"
@@ -42,14 +43,21 @@ class CudaStream final : public Stream {
   absl::Status Copy(const BufferSlice& from, const BufferSlice& to) override;
   absl::Status Zero(const BufferSlice& slice) override;
   absl::Status Wait() override;
+  // The second time, the steps become a graph. A program with arrays on the host gets none, since
+  // its copies run beside its kernels.
+  absl::Status Repeatable(const Step& first, absl::FunctionRef<absl::Status()> issue) override;
+  absl::StatusOr<absl::Duration> Time(absl::FunctionRef<absl::Status()> issue) override;
 
  private:
   CUdeviceptr Address(const BufferSlice& slice) const;
   bool IsOnHost(const BufferSlice& slice) const;
   std::span<std::byte> OnHost(const BufferSlice& slice) const;
+  // Pinned memory that copies to and from the device go through.
+  absl::StatusOr<std::span<std::byte>> Staging(int64_t bytes);
   absl::Status Synchronize() const;
   absl::Status NameLastLaunch(absl::Status status) const;
 
+  const CudaContext& context_;
   const CudaDriver& driver_;
   const DeviceProgram& program_;
   MemoryBlocks<CUdeviceptr> blocks_;
@@ -57,7 +65,13 @@ class CudaStream final : public Stream {
   CUstream stream_;
   Transfers transfers_;
   const LaunchStep* last_launch_ = nullptr;
-  std::vector<std::byte> staging_;
+  struct Graph {
+    CudaHandle<CUgraphExec> handle;
+    const LaunchStep* last_launch = nullptr;
+  };
+  absl::flat_hash_map<const Step*, Graph> graphs_;
+  PinnedMemory staging_;
+  int64_t staging_bytes_ = 0;
   std::vector<CUdeviceptr> addresses_;
   std::vector<void*> parameters_;
 };

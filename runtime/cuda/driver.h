@@ -21,10 +21,15 @@
   X(cuDevicePrimaryCtxRetain)    \
   X(cuEventCreate)               \
   X(cuEventDestroy)              \
+  X(cuEventElapsedTime)          \
   X(cuEventRecord)               \
   X(cuFuncSetAttribute)          \
   X(cuGetErrorName)              \
   X(cuGetErrorString)            \
+  X(cuGraphDestroy)              \
+  X(cuGraphExecDestroy)          \
+  X(cuGraphInstantiate)          \
+  X(cuGraphLaunch)               \
   X(cuInit)                      \
   X(cuLaunchKernel)              \
   X(cuMemAlloc)                  \
@@ -40,8 +45,10 @@
   X(cuModuleGetFunction)         \
   X(cuModuleLoadDataEx)          \
   X(cuModuleUnload)              \
+  X(cuStreamBeginCapture)        \
   X(cuStreamCreate)              \
   X(cuStreamDestroy)             \
+  X(cuStreamEndCapture)          \
   X(cuStreamSynchronize)         \
   X(cuStreamWaitEvent)
 

@@ -4,11 +4,13 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <cstring>
 #include <optional>
 #include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "runtime/host/warp_matrices.h"
 #include "support/arithmetic.h"
 #include "support/check.h"
 
@@ -91,6 +93,7 @@ absl::Status BlockRunner::Run(int64_t begin, int64_t end) {
 
 bool BlockRunner::RunBlock() {
   if (checker_ != nullptr) checker_->StartBlock();
+  copies_.clear();
   const auto [columns, rows] = kernel_.blocks;
   prototype_.ctaid = Narrowed({block_ % columns, block_ / columns % rows, block_ / columns / rows});
   if (threads_.empty()) {
@@ -99,6 +102,7 @@ bool BlockRunner::RunBlock() {
     for (uint32_t i = 0, count = kernel_.threads_per_block; i < count; ++i) {
       prototype_.thread = i;
       Enter(entry, prototype_, kKernelBoundary);
+      if (traffic_ != nullptr) traffic_->EndThread(i, std::exchange(prototype_.counts, {}));
       Advance(prototype_.tid, prototype_.ntid);
     }
     return true;
@@ -120,6 +124,10 @@ bool BlockRunner::RunBlock() {
     if (!MeetAtBarrier(has_ended)) return false;
     if (checker_ != nullptr) checker_->PassBarrier();
   }
+  if (traffic_ == nullptr) return true;
+  for (ThreadState& thread : threads_)
+    traffic_->EndThread(thread.thread, std::exchange(thread.counts, {}));
+
   return true;
 }
 
@@ -161,6 +169,16 @@ bool BlockRunner::Exchange(std::span<ThreadState> warp, Lanes live, Lanes waitin
       continue;
     }
     released = members;
+    if (const SyncPoint kind = code_.sync_points[thread.position - 1];
+        kind >= SyncPoint::kLoadMatrix) {
+      if (members == FirstLanes(kWarpLanes)) {
+        ExchangeFragments(warp.first<kWarpLanes>(), kind);
+        return true;
+      }
+      fault_ = "an mma or ldmatrix needs all 32 threads of its warp";
+      return false;
+    }
+
     const std::optional<AbsentSource> absent =
         ExchangeInWarp(warp, members, code_.sync_points[thread.position - 1]);
     if (!absent || kernel_.may_exit_early) return true;
@@ -212,23 +230,53 @@ void BlockRunner::OnTrap(uint32_t trap) {
   std::longjmp(current_runner->escape_, 1);
 }
 
-void* BlockRunner::OnAccess(uint64_t address, int64_t bytes, uint32_t kind, uint32_t site) {
-  BlockRunner& runner = *current_runner;
+void* BlockRunner::Locate(uint64_t address, int64_t bytes, AccessKind kind,
+                          std::optional<uint32_t> site) {
   const auto tagged = TaggedPointer::FromBits(address);
   if (auto* pointer = std::bit_cast<void*>(address);
-      tagged.space == TaggedPointer::Space::kLocal && runner.IsLocal(pointer)) {
+      checker_ == nullptr || (tagged.space == TaggedPointer::Space::kLocal && IsLocal(pointer))) {
     return pointer;
   }
-  const auto access = static_cast<AccessKind>(kind);
-  const uint32_t thread = runner.running_->thread;
-  if (std::byte* memory = runner.checker_->Translate({tagged, bytes, access}, thread)) {
-    if (runner.traffic_ != nullptr) {
-      runner.traffic_->Record({site, tagged, bytes, access}, runner.block_, thread);
-    }
+  if (std::byte* memory = checker_->Translate({tagged, bytes, kind}, running_->thread)) {
+    if (traffic_ != nullptr && site)
+      traffic_->Record({*site, tagged, bytes, kind}, block_, running_->thread);
     return memory;
   }
-  runner.fault_ = runner.checker_->fault();
-  std::longjmp(runner.escape_, 1);
+  fault_ = checker_->fault();
+  std::longjmp(escape_, 1);
+}
+
+void* BlockRunner::OnAccess(uint64_t address, int64_t bytes, uint32_t kind, uint32_t site) {
+  return current_runner->Locate(address, bytes, static_cast<AccessKind>(kind), site);
+}
+
+BlockRunner::AsyncCopies& BlockRunner::OwnCopies() {
+  copies_.resize(kernel_.threads_per_block);
+  return copies_[running_->thread];
+}
+
+void BlockRunner::OnCopyAsync(uint64_t to, uint64_t from, uint32_t bytes, uint32_t bytes_read,
+                              uint32_t site) {
+  BlockRunner& runner = *current_runner;
+  AsyncCopies& own = runner.OwnCopies();
+  AsyncCopy& copy = own.pending.emplace_back(to, bytes, own.groups);
+  const uint32_t piece = bytes_read == bytes ? bytes : 1;
+  for (uint32_t i = 0; i < std::min(bytes, bytes_read); i += piece)
+    std::memcpy(&copy.data[i], runner.Locate(from + i, piece, AccessKind::kLoad, site), piece);
+  // All ones are a NaN of every float type.
+  std::memset(runner.Locate(to, bytes, AccessKind::kStore, site + 1), UINT8_MAX, bytes);
+}
+
+void BlockRunner::OnCommitCopies() { ++current_runner->OwnCopies().groups; }
+
+void BlockRunner::OnAwaitCopies(uint32_t groups) {
+  AsyncCopies& own = current_runner->OwnCopies();
+  for (; !own.pending.empty() && own.pending.front().group < own.groups - groups;
+       own.pending.pop_front()) {
+    const AsyncCopy& copy = own.pending.front();
+    std::memcpy(current_runner->Locate(copy.to, copy.bytes, AccessKind::kStore, std::nullopt),
+                copy.data.data(), copy.bytes);
+  }
 }
 
 }  // namespace hlokit

@@ -3,6 +3,8 @@
 
 #include <csetjmp>
 #include <cstdint>
+#include <deque>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,8 +37,29 @@ class BlockRunner {
   // What kernels call as kTrapSymbol and kAccessSymbol.
   [[noreturn]] static void OnTrap(uint32_t trap);
   static void* OnAccess(uint64_t address, int64_t bytes, uint32_t kind, uint32_t site);
+  // The same for `cp.async`. A copy spoils its target at once and fills it as late as it may, so
+  // that a missing wait or barrier shows.
+  static void OnCopyAsync(uint64_t to, uint64_t from, uint32_t bytes, uint32_t bytes_read,
+                          uint32_t site);
+  static void OnCommitCopies();
+  static void OnAwaitCopies(uint32_t groups);
 
  private:
+  struct AsyncCopy {
+    uint64_t to;
+    uint32_t bytes;
+    int64_t group;
+    std::array<std::byte, 16> data;
+  };
+  struct AsyncCopies {
+    std::deque<AsyncCopy> pending;
+    int64_t groups = 0;
+  };
+
+  // The memory of an access by the running thread. Without a site, it counts as no traffic.
+  void* Locate(uint64_t address, int64_t bytes, AccessKind kind, std::optional<uint32_t> site);
+  AsyncCopies& OwnCopies();
+
   // These return false after setting fault_.
   bool RunBlock();
   bool RunWarp(std::span<ThreadState> warp, Lanes& live);
@@ -57,6 +80,8 @@ class BlockRunner {
   std::vector<ThreadState> threads_;
   // For each warp, the lanes that have not returned.
   std::vector<Lanes> live_;
+  // By thread, once one has started a copy.
+  std::vector<AsyncCopies> copies_;
 
   int64_t block_ = 0;
   const ThreadState* running_ = nullptr;

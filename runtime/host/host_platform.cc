@@ -17,6 +17,7 @@
 #include "runtime/memory_meter.h"
 #include "runtime/run_steps.h"
 #include "runtime/stream.h"
+#include "runtime/stream_workspace.h"
 #include "runtime/verify_executable.h"
 #include "support/status_macros.h"
 
@@ -111,14 +112,28 @@ class HostStream final : public Stream {
   std::vector<void*> addresses_;
 };
 
+class HostWorkspace final : public StreamWorkspace {
+ public:
+  HostWorkspace(const HostProgram& program, AlignedBuffer memory)
+      : StreamWorkspace(program.executable, program.options.loop_limit),
+        memory_(std::move(memory)),
+        stream_(program, memory_.get()) {}
+
+ private:
+  absl::Status WithStream(absl::FunctionRef<absl::Status(Stream&)> work) override {
+    return work(stream_);
+  }
+
+  AlignedBuffer memory_;
+  HostStream stream_;
+};
+
 class HostExecutable final : public LoadedExecutable {
  public:
   explicit HostExecutable(HostProgram program) : program_(std::move(program)) {}
 
   absl::StatusOr<std::vector<Literal>> Run(std::span<const Literal> arguments) const override {
-    const int64_t bytes = program_.map.workspace_bytes() + program_.map.host_bytes();
-    HLOKIT_ASSIGN_OR_RETURN(const AlignedBuffer workspace, Allocate(bytes));
-    if (program_.options.check_memory) std::memset(workspace.get(), kJunkByte, bytes);
+    HLOKIT_ASSIGN_OR_RETURN(const AlignedBuffer workspace, AllocateWorkspace());
     HostStream stream(program_, workspace.get());
     const auto run = [&](Stream& on) {
       return RunSteps(program_.executable, arguments, on, program_.options.loop_limit);
@@ -130,7 +145,19 @@ class HostExecutable final : public LoadedExecutable {
     return results;
   }
 
+  absl::StatusOr<std::unique_ptr<Workspace>> NewWorkspace() const override {
+    HLOKIT_ASSIGN_OR_RETURN(AlignedBuffer memory, AllocateWorkspace());
+    return std::make_unique<HostWorkspace>(program_, std::move(memory));
+  }
+
  private:
+  absl::StatusOr<AlignedBuffer> AllocateWorkspace() const {
+    const int64_t bytes = program_.map.workspace_bytes() + program_.map.host_bytes();
+    HLOKIT_ASSIGN_OR_RETURN(AlignedBuffer memory, Allocate(bytes));
+    if (program_.options.check_memory) std::memset(memory.get(), kJunkByte, bytes);
+    return memory;
+  }
+
   HostProgram program_;
 };
 

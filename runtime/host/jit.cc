@@ -105,6 +105,10 @@ class OrcCode final : public JitCode {
     std::vector<Routine> routines = ArithmeticRoutines();
     routines.push_back({kTrapSymbol, std::bit_cast<uintptr_t>(&BlockRunner::OnTrap)});
     routines.push_back({kAccessSymbol, std::bit_cast<uintptr_t>(&BlockRunner::OnAccess)});
+    routines.push_back({kCopyAsyncSymbol, std::bit_cast<uintptr_t>(&BlockRunner::OnCopyAsync)});
+    routines.push_back(
+        {kCommitCopiesSymbol, std::bit_cast<uintptr_t>(&BlockRunner::OnCommitCopies)});
+    routines.push_back({kAwaitCopiesSymbol, std::bit_cast<uintptr_t>(&BlockRunner::OnAwaitCopies)});
     orc::SymbolMap symbols;
     for (const auto& [symbol, address] : routines) {
       symbols[session_.intern(symbol)] = {orc::ExecutorAddr(address),

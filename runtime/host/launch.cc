@@ -66,7 +66,7 @@ absl::Status RunGridChecked(const Kernel& kernel, const HostKernel& code,
   TrafficCounter traffic;
   BlockRunner runner(kernel, code, arguments, &checker, log != nullptr ? &traffic : nullptr);
   HLOKIT_RETURN_IF_ERROR(runner.Run(0, kernel.block_count()));
-  if (log != nullptr) log->Add(kernel.name, std::move(traffic).Finish());
+  if (log != nullptr) log->Add(kernel.name, traffic.Finish());
   return checker.CheckAllWritten();
 }
 

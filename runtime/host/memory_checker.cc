@@ -44,19 +44,20 @@ std::string DescribeBlock(const Kernel& kernel, int64_t block) {
 }
 
 MemoryChecker::MemoryChecker(const Kernel& kernel, const HostKernel& code, const LaunchStep& launch,
-                             std::span<void* const> addresses)
-    : kernel_(kernel), code_(code) {
+                             std::span<void* const> addresses, Scope scope)
+    : kernel_(kernel), code_(code), scope_(scope) {
   for (const auto& [slice, access] : launch.arguments) {
     const size_t index = arguments_.size();
     argument_pointers_.push_back(Tag(Space::kArgument, index, slice.offset));
-    arguments_.push_back({.data = static_cast<std::byte*>(addresses[index]),
-                          .bytes = slice.bytes,
-                          .start = slice.offset,
-                          .alignment = kAllocationAlignment,
-                          .access = access,
-                          .written = ByteSet(access == Access::kWrite ? slice.bytes : 0)});
+    arguments_.push_back(
+        {.data = static_cast<std::byte*>(addresses[index]),
+         .bytes = slice.bytes,
+         .start = slice.offset,
+         .alignment = kAllocationAlignment,
+         .access = access,
+         .written = ByteSet(access == Access::kWrite && scope == Scope::kAll ? slice.bytes : 0)});
   }
-  WatchArgumentsForRaces(launch);
+  if (scope == Scope::kAll) WatchArgumentsForRaces(launch);
   for (const ModuleGlobal& array : code.shared_arrays) {
     const int64_t bytes = array.is_dynamic ? kernel.dynamic_shared_bytes : array.bytes;
     const int64_t padded = RoundUpToWord(bytes);
@@ -120,8 +121,9 @@ std::byte* MemoryChecker::Translate(const Request& request, uint32_t thread) {
   }
   now_.thread = thread;
   const int64_t offset = request.pointer.offset - region->start;
-  const bool ok = CheckPlace(request, *region, offset) && CheckContract(request, *region, offset) &&
-                  CheckRaces(request, *region, offset);
+  const bool ok = CheckPlace(request, *region, offset) &&
+                  (scope_ == Scope::kPlacesOnly || (CheckContract(request, *region, offset) &&
+                                                    CheckRaces(request, *region, offset)));
   return ok ? region->data + offset : nullptr;
 }
 
@@ -142,10 +144,12 @@ MemoryChecker::Region* MemoryChecker::Find(const TaggedPointer& pointer) {
 }
 
 bool MemoryChecker::CheckPlace(const Request& request, const Region& region, int64_t offset) {
-  // A narrow element is updated through its word, which may stick out of the array.
+  // A narrow element is updated through its word, which may stick out of the array. XLA reads that
+  // word by a plain load.
   const bool is_atomic_word =
       request.bytes == kWordBytes &&
-      (request.kind == AccessKind::kAtomicLoad || request.kind == AccessKind::kAtomicUpdate);
+      (request.kind == AccessKind::kAtomicLoad || request.kind == AccessKind::kAtomicUpdate ||
+       scope_ == Scope::kPlacesOnly);
   const int64_t end = is_atomic_word && region.bytes > 0
                           ? RoundUpToWord(region.start + region.bytes) - region.start
                           : region.bytes;

@@ -34,9 +34,12 @@ class MemoryChecker {
     AccessKind kind;
   };
 
+  // Another compiler's kernel may race on purpose, and a sample of blocks keeps no contract.
+  enum class Scope : uint8_t { kAll, kPlacesOnly };
+
   // `addresses` are those of the launch's slices.
   MemoryChecker(const Kernel& kernel, const HostKernel& code, const LaunchStep& launch,
-                std::span<void* const> addresses);
+                std::span<void* const> addresses, Scope scope = Scope::kAll);
 
   // The tagged pointers that the kernel is to be given.
   std::span<void* const> arguments() const { return argument_pointers_; }
@@ -80,6 +83,7 @@ class MemoryChecker {
 
   const Kernel& kernel_;
   const HostKernel& code_;
+  const Scope scope_;
   std::vector<Region> arguments_;
   std::vector<Region> shared_;
   std::vector<Region> tables_;

@@ -38,7 +38,29 @@ void TrafficCounter::Record(const Access& access, int64_t block, uint32_t thread
   site.requests[visit].push_back({lane, access.pointer.bits()});
 }
 
-Traffic TrafficCounter::Finish() && {
+void TrafficCounter::EndThread(uint32_t thread, const ThreadCounts& counts) {
+  if (thread % kWarpLanes == 0) of_this_warp_ = {};
+  execution_.instructions += counts.instructions;
+  for (const auto count :
+       {&ThreadCounts::instructions, &ThreadCounts::slots, &ThreadCounts::float_slots,
+        &ThreadCounts::tensor_products, &ThreadCounts::cycles}) {
+    const int64_t excess = std::max<int64_t>(counts.*count - of_this_warp_.*count, 0);
+    of_this_warp_.*count += excess;
+    execution_.of_warps.*count += excess;
+    execution_.most_of_a_thread.*count =
+        std::max(execution_.most_of_a_thread.*count, counts.*count);
+  }
+}
+
+std::vector<int64_t> TrafficCounter::SectorsByArgument(size_t arguments, bool writes) const {
+  std::vector<int64_t> sectors(arguments);
+  for (const auto& [place, bits] : touched_[writes ? 1 : 0])
+    sectors[TaggedPointer::FromBits(place * kBitsPerWord * kSectorBytes).index] +=
+        std::popcount(bits);
+  return sectors;
+}
+
+Traffic TrafficCounter::Finish() {
   EndWarp();
   for (const auto& words : touched_) {
     for (const auto& [place, bits] : words) traffic_.distinct_sectors += std::popcount(bits);
@@ -67,6 +89,7 @@ void TrafficCounter::CountGlobal(const Access& access, const Request& request) {
   for (const uint64_t address : addresses) AddBlocks(address, access.bytes, kSectorBytes, sectors);
   SortDistinct(sectors);
   traffic_.sectors += std::ssize(sectors);
+  execution_.memory_passes += CeilDiv(std::ssize(sectors) * kSectorBytes, kBanks * kBankBytes);
   const bool writes = access.kind == AccessKind::kStore || access.kind == AccessKind::kAtomicUpdate;
   for (const uint64_t sector : sectors) {
     touched_[writes ? 1 : 0][sector / kBitsPerWord] |= uint64_t{1} << (sector % kBitsPerWord);
@@ -87,6 +110,7 @@ void TrafficCounter::CountShared(const Access& access, const Request& request) {
     std::array<int, kBanks> passes = {};
     for (const uint64_t word : words) ++passes[word % kBanks];
     traffic_.bank_conflicts += std::max(std::ranges::max(passes) - 1, 0);
+    execution_.memory_passes += std::ranges::max(passes);
   }
 }
 

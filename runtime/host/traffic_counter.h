@@ -13,6 +13,17 @@
 
 namespace hlokit {
 
+// What some threads have executed.
+struct Execution {
+  int64_t instructions = 0;
+  // Summed over the warps, each of which counts for the most that one of its threads has.
+  ThreadCounts of_warps;
+  ThreadCounts most_of_a_thread;
+  // The passes of 128 bytes that all requests take in the
+  // multiprocessor's own memory.
+  int64_t memory_passes = 0;
+};
+
 // Counts the traffic of one launch, whose warps must run one at a time.
 //
 // Host runs a warp's threads in turn, so requests have to be put together again: the n-th time that
@@ -32,7 +43,15 @@ class TrafficCounter {
 
   // Needs: the access is within its array.
   void Record(const Access& access, int64_t block, uint32_t thread);
-  Traffic Finish() &&;
+  // The threads of a block must end in order.
+  void EndThread(uint32_t thread, const ThreadCounts& counts);
+
+  Traffic Finish();
+
+  // These two are for after Finish.
+  const Execution& execution() const { return execution_; }
+  // The distinct sectors of each argument that are read, or written.
+  std::vector<int64_t> SectorsByArgument(size_t arguments, bool writes) const;
 
  private:
   struct Piece {
@@ -57,6 +76,8 @@ class TrafficCounter {
   // One bit a sector, for reads and for writes.
   std::array<absl::flat_hash_map<uint64_t, uint64_t>, 2> touched_;
   Traffic traffic_;
+  Execution execution_;
+  ThreadCounts of_this_warp_;
 };
 
 }  // namespace hlokit

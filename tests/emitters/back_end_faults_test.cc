@@ -71,9 +71,10 @@ TEST_CASE("Only the sums of dots fuse a product, and the assembler may fuse none
   };
   CHECK(!absl::StrContains(ptx_of("add(y, ab)"), "fma"));
   for (const std::string other : {"b", "v"}) {
+    const bool has_tensor_cores = other == "b" && type.ends_with("16");
     CHECK(absl::StrContains(
         ptx_of("dot(y, " + other + "), lhs_contracting_dims={1}, rhs_contracting_dims={0}"),
-        "fma.rn"));
+        has_tensor_cores ? "mma.sync" : "fma.rn"));
   }
 }
 

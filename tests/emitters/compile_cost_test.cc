@@ -96,6 +96,19 @@ TEST_CASE("Values that all stay alive are stored a few at a time") {
       {.assemble = false}));
 }
 
+// benchmarks.families.search found this one, as seed 1700.
+TEST_CASE("A kernel is split in the end, however large the values that cross") {
+  constexpr int kSteps = 800;
+  std::string steps;
+  for (int i = 0; i < kSteps; ++i)
+    absl::StrAppend(&steps,
+                    Substitute("x$0 = sqrt(sqrt(add(divide(x0, x$1), x$2)))\n", i + 1, i, i / 2));
+  const Compilation compilation = CompileOrFail(
+      StrCat("body { x0 = f32[512,512] parameter(0)\n", steps, "}"), {.assemble = false});
+  CHECK(compilation.program.plans[0].cost.code <
+        3 * kKernelPrice * static_cast<double>(LaunchCount(compilation)));
+}
+
 TEST_CASE("Terms that are written long before their sum do not cross the splits") {
   constexpr int kTerms = 3000;
   const Compilation compilation = CheckKernels(

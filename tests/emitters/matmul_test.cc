@@ -11,8 +11,7 @@ using absl::Substitute;
 
 bool IsTiled(const Compilation& compilation) {
   const std::vector<KernelPlan>& kernels = compilation.program.plans.at(0).kernels;
-  return !kernels.empty() &&
-         std::holds_alternative<MatmulSchedule>(kernels.back().parts.at(0).schedule);
+  return !kernels.empty() && FoldingOf(kernels.back().parts.at(0)).is_tiled;
 }
 
 TEST_CASE("Products of sizes around every tile boundary") {

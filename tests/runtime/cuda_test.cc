@@ -27,6 +27,25 @@ absl::StatusOr<int64_t> OpenLoadAndRun(const Executable& executable) {
   return results[0].GetInteger(0);
 }
 
+// The second run records graphs, and the third is timed.
+absl::StatusOr<int64_t> RunThreeTimes(const Executable& executable) {
+  HLOKIT_ASSIGN_OR_RETURN(const auto platform, OpenCudaPlatform({FakeDriver::path()}));
+  HLOKIT_ASSIGN_OR_RETURN(const auto program, platform->Load(executable));
+  for (int i = 0; i < 2; ++i) HLOKIT_RETURN_IF_ERROR(program->Run({{Int(2), Int(1)}}).status());
+  HLOKIT_ASSIGN_OR_RETURN(const auto workspace, program->NewWorkspace());
+  HLOKIT_RETURN_IF_ERROR(workspace->SetArguments({{Int(2), Int(1)}}));
+  HLOKIT_RETURN_IF_ERROR(workspace->Run().status());
+  HLOKIT_ASSIGN_OR_RETURN(const std::vector<Literal> results, workspace->GetResults());
+  return results[0].GetInteger(0);
+}
+
+// CountingProgram, with two steps in a row that can become a graph.
+Executable WithStraightRun() {
+  Executable executable = CountingProgram();
+  executable.steps.insert(executable.steps.begin(), executable.steps.front());
+  return executable;
+}
+
 TEST_CASE("without a driver or device, the error says what to do instead") {
   const FakeDriver driver;
   const auto check = [](const CudaOptions& options, const char* cause) {
@@ -91,6 +110,14 @@ TEST_CASE("a launch passes on its grid, and a run allocates once") {
   CHECK(driver->allocations == 2);  // The constants and the workspace.
 }
 
+TEST_CASE("later runs replay graphs in the same memory, and nothing goes through pageable memory") {
+  const FakeDriver driver;
+  CHECK(RunThreeTimes(WithStraightRun()).value() == 28);
+  CHECK(driver->graph_launches == 4);
+  CHECK(driver->allocations == 2);
+  CHECK(driver->pageable_copies == 0);
+}
+
 TEST_CASE("errors name the kernel") {
   const FakeDriver driver;
   Executable executable = CountingProgram();
@@ -106,15 +133,16 @@ TEST_CASE("errors name the kernel") {
 
 TEST_CASE("whichever call fails, the error names it and nothing leaks") {
   const CUresult failure = GENERATE(CUDA_ERROR_UNKNOWN, CUDA_ERROR_OUT_OF_MEMORY);
-  Executable executable = CountingProgram();
+  Executable executable = WithStraightRun();
   executable.units.push_back(executable.units[0]);
   std::set<std::string> reported;
   for (int64_t call = 0;; ++call) {
     const FakeDriver driver;
     driver->failing_call = call;
     driver->failure = failure;
-    const absl::StatusOr<int64_t> result = OpenLoadAndRun(executable);
-    const std::string function = absl::StrReplaceAll(driver->failed_function, {{"_v2", ""}});
+    const absl::StatusOr<int64_t> result = RunThreeTimes(executable);
+    const std::string function =
+        absl::StrReplaceAll(driver->failed_function, {{"_v2", ""}, {"WithFlags", ""}});
     CAPTURE(call, function);
     // A failure while cleaning up takes nothing from the result.
     if (result.ok()) {
@@ -129,7 +157,7 @@ TEST_CASE("whichever call fails, the error names it and nothing leaks") {
                  function + " failed with CUDA_ERROR_");
   }
   // All that a run without transfers calls, but for those that release or describe errors.
-  CHECK(reported.size() == 17);
+  CHECK(reported.size() == 26);
 }
 
 TEST_CASE("the stand-in notices broken rules") {

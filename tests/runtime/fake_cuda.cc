@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <source_location>
 #include <string_view>
 #include <utility>
@@ -28,17 +29,25 @@ struct Memory {
   // Operations that wait on a stream and use it.
   int pending_uses = 0;
   bool is_pinned = false;
+  CUdeviceptr start = 0;
 };
 
 struct Operation {
   std::vector<Memory*> uses;
   std::function<CUresult()> run;
+  bool is_launch = false;
+  // Where it finds its memory. A graph that outlives one of those blocks must not be launched.
+  std::vector<CUdeviceptr> blocks;
 };
+
+using Graph = std::vector<Operation>;
 
 struct Queue {
   std::deque<Operation> pending;
   int64_t done = 0;
   bool has_kernels = false;
+  // While the stream captures, its work goes here instead.
+  std::unique_ptr<Graph> capture;
 
   int64_t given() const { return done + std::ssize(pending); }
 
@@ -87,10 +96,14 @@ struct Driver : FakeCuda {
   std::map<CUstream, std::shared_ptr<Queue>> streams;
   std::map<CUevent, std::unique_ptr<Event>> events;
   std::map<CUmodule, std::unique_ptr<FakeModule>> modules;
+  std::map<CUgraph, std::unique_ptr<Graph>> graphs;
+  std::map<CUgraphExec, std::unique_ptr<Graph>> ready_graphs;
 };
 
 Driver driver;
 thread_local int context_depth = 0;
+// The stream that this thread is capturing, if any.
+thread_local CUstream capturing = nullptr;
 
 CUcontext PrimaryContext() { return reinterpret_cast<CUcontext>(&driver); }
 std::byte* HostAddress(CUdeviceptr address) { return std::bit_cast<std::byte*>(address); }
@@ -120,6 +133,11 @@ CUresult Call(Needs needs, Releases releases, const std::function<CUresult()>& b
   if (needs == Needs::kContext && context_depth == 0 && !excused) {
     return Violation(name() + " without a current context");
   }
+  // Most other calls would invalidate a capture, and the platform has no need of any.
+  const std::set<std::string> capturable = {"cuLaunchKernel", "cuMemcpyDtoDAsync_v2",
+                                            "cuMemsetD8Async", "cuStreamEndCapture"};
+  if (capturing != nullptr && !capturable.contains(name()))
+    return Violation(name() + " during a capture");
   if (driver.calls++ != driver.failing_call) return body();
   driver.failed_function = name();
   if (releases == Releases::kYes) body();
@@ -152,7 +170,7 @@ CUresult Allocate(CUdeviceptr* address, size_t bytes, bool is_pinned) {
   void* block = fits ? std::calloc(bytes + kAlignment, 1) : nullptr;
   if (block == nullptr) return CUDA_ERROR_OUT_OF_MEMORY;
   *address = (std::bit_cast<CUdeviceptr>(block) / kAlignment + 1) * kAlignment;
-  driver.blocks.emplace(*address, Memory{{block, std::free}, bytes, 0, is_pinned});
+  driver.blocks.emplace(*address, Memory{{block, std::free}, bytes, 0, is_pinned, *address});
   ++(is_pinned ? driver.pinned_allocations : driver.allocations);
   return Acquired();
 }
@@ -170,9 +188,19 @@ CUresult Free(CUdeviceptr address, bool is_pinned) {
 CUresult Enqueue(CUstream stream, Operation operation) {
   if (!driver.streams.contains(stream)) return Violation("work on an unknown stream");
   if (std::ranges::count(operation.uses, nullptr) > 0) return Violation("unallocated memory");
+  if (Graph* graph = driver.streams[stream]->capture.get()) {
+    for (const Memory* memory : operation.uses) operation.blocks.push_back(memory->start);
+    graph->push_back(std::move(operation));
+    return CUDA_SUCCESS;
+  }
+  if (operation.is_launch) ++driver.launches;
   for (Memory* memory : operation.uses) ++memory->pending_uses;
   driver.streams[stream]->pending.push_back(std::move(operation));
   return CUDA_SUCCESS;
+}
+
+void CountIfPageable(const void* memory) {
+  if (FindMemory(std::bit_cast<CUdeviceptr>(memory), 0) == nullptr) ++driver.pageable_copies;
 }
 
 bool IsLoaded(const Function* function) {
@@ -425,6 +453,66 @@ CUresult cuStreamSynchronize(CUstream stream) {
   });
 }
 
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+  return Call(kContext, kNo, [&] {
+    if (!driver.streams.contains(stream) || driver.streams[stream]->capture != nullptr)
+      return Violation("capturing a stream that is unknown, or captured already");
+    if (mode == CU_STREAM_CAPTURE_MODE_GLOBAL)
+      return Violation("a capture that stops other threads");
+    driver.streams[stream]->capture = std::make_unique<Graph>();
+    capturing = stream;
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  return Call(kContext, kYes, [&] {
+    if (stream == nullptr || stream != std::exchange(capturing, nullptr))
+      return Violation("ending a capture that this thread has not begun");
+    *graph = reinterpret_cast<CUgraph>(driver.streams[stream]->capture.get());
+    driver.graphs[*graph] = std::move(driver.streams[stream]->capture);
+    return Acquired();
+  });
+}
+
+CUresult cuGraphDestroy(CUgraph graph) {
+  return Call(kContext, kYes, [&] {
+    return driver.graphs.erase(graph) > 0 ? Released() : Violation("destroying no graph");
+  });
+}
+
+CUresult cuGraphInstantiate(CUgraphExec* ready, CUgraph graph, unsigned long long flags) {
+  return Call(kContext, kNo, [&] {
+    if (!driver.graphs.contains(graph) || flags != 0)
+      return Violation("instantiating no graph, or with flags");
+    auto copy = std::make_unique<Graph>(*driver.graphs[graph]);
+    *ready = reinterpret_cast<CUgraphExec>(copy.get());
+    driver.ready_graphs[*ready] = std::move(copy);
+    return Acquired();
+  });
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec ready) {
+  return Call(kContext, kYes, [&] {
+    return driver.ready_graphs.erase(ready) > 0 ? Released()
+                                                : Violation("destroying no executable graph");
+  });
+}
+
+CUresult cuGraphLaunch(CUgraphExec ready, CUstream stream) {
+  return Call(kContext, kNo, [&] {
+    if (!driver.ready_graphs.contains(ready)) return Violation("launching no graph");
+    ++driver.graph_launches;
+    for (Operation operation : *driver.ready_graphs[ready]) {
+      std::ranges::transform(operation.blocks, operation.uses.begin(),
+                             [](CUdeviceptr block) { return FindMemory(block, 0); });
+      if (const CUresult result = Enqueue(stream, std::move(operation)); result != CUDA_SUCCESS)
+        return result;
+    }
+    return CUDA_SUCCESS;
+  });
+}
+
 CUresult cuStreamDestroy(CUstream stream) {
   return Call(kContext, kYes, [&] {
     return driver.streams.erase(stream) > 0 ? Released() : Violation("destroying no stream");
@@ -433,6 +521,7 @@ CUresult cuStreamDestroy(CUstream stream) {
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t bytes, CUstream stream) {
   return Call(kContext, kNo, [&] {
+    CountIfPageable(from);
     return Enqueue(stream, {{FindMemory(to, bytes)}, [=] {
                               std::memcpy(HostAddress(to), from, bytes);
                               return CUDA_SUCCESS;
@@ -442,6 +531,8 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t bytes, CUstr
 
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream stream) {
   return Call(kContext, kNo, [&] {
+    CountIfPageable(to);
+    ++driver.read_backs;
     return Enqueue(stream, {{FindMemory(from, bytes)}, [=] {
                               std::memcpy(to, HostAddress(from), bytes);
                               return CUDA_SUCCESS;
@@ -540,9 +631,9 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned columns, unsigned rows, unsi
       arguments.push_back(HostAddress(address));
       if (address != 0) uses.push_back(FindMemory(address, 0));
     }
-    ++driver.launches;
     if (driver.streams.contains(stream)) driver.streams[stream]->has_kernels = true;
-    return Enqueue(stream, {uses, [=] { return Execute(*function, launch, arguments); }});
+    return Enqueue(
+        stream, {uses, [=] { return Execute(*function, launch, arguments); }, /*is_launch=*/true});
   });
 }
 

@@ -43,6 +43,10 @@ struct FakeCuda {
   int64_t calls = 0;
   std::string failed_function;
   int64_t launches = 0;
+  int64_t graph_launches = 0;
+  // Copies from the device, and those in either direction that use pageable memory.
+  int64_t read_backs = 0;
+  int64_t pageable_copies = 0;
   int64_t allocations = 0;
   int64_t pinned_allocations = 0;
   // Copies to or from pinned memory, and those of them on a stream that has had no kernel.

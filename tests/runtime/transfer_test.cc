@@ -55,7 +55,8 @@ TEST_CASE("transfers run beside the kernels, in order, from a block that is pinn
   CHECK(CheckRuns(*OpenCudaPlatform({FakeDriver::path()}).value(), 3).ok());
   CHECK(driver->transfers == 9);
   CHECK(driver->transfers_beside_kernels == 9);
-  CHECK(driver->pinned_allocations == 1);
+  // The other two are those that the constants and the arguments go through.
+  CHECK(driver->pinned_allocations == 3);
 }
 
 TEST_CASE("whichever call fails during transfers, nothing leaks or is freed in use") {

@@ -1,6 +1,7 @@
 #include "tools/common/report.h"
 
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -111,6 +112,37 @@ void WriteTraffic(Json& json, const KernelTraffic& kernel) {
   json.attribute("bank_conflicts", kernel.traffic.bank_conflicts);
 }
 
+void WriteKernelEstimate(Json& json, const KernelEstimate& kernel) {
+  const LaunchCounts& counts = kernel.counts;
+  WriteText(json, "name", kernel.kernel);
+  WriteText(json, "instruction", kernel.label);
+  WriteText(json, "limit", kernel.time.limit);
+  const std::pair<std::string_view, double> figures[] = {
+      {"launches", kernel.launches},
+      {"blocks", counts.blocks},
+      {"threads", counts.threads_per_block},
+      {"registers", counts.registers},
+      {"spilled_bytes", kernel.spilled_bytes},
+      {"instructions", counts.instructions},
+      {"longest_thread", counts.longest_thread},
+      {"sectors", counts.sectors},
+      {"bank_conflicts", counts.bank_conflicts},
+      {"memory_bytes", counts.memory_bytes},
+      {"estimated_seconds", kernel.time.seconds},
+      {"roofline_seconds", kernel.time.roofline_seconds}};
+  for (const auto& [name, figure] : figures) WriteNumber(json, name, figure);
+}
+
+void WriteEstimate(Json& json, const TimeEstimate& estimate) {
+  WriteText(json, "gpu", estimate.gpu.name);
+  WriteNumber(json, "estimated_seconds", estimate.seconds);
+  WriteNumber(json, "launch_seconds", estimate.gpu.launch_seconds);
+  WriteNumber(json, "copies", estimate.copies);
+  WriteNumber(json, "read_backs", estimate.read_backs);
+  json.attribute("open_loops", estimate.open_loops);
+  WriteObjects(json, "kernels", estimate.kernels, WriteKernelEstimate);
+}
+
 void WriteSummary(Json& json, const CompileSummary& summary) {
   WriteText(json, "arch", absl::StrCat("sm_", summary.arch.sm));
   const std::pair<std::string_view, int64_t> figures[] = {
@@ -150,6 +182,12 @@ void WriteModule(Json& json, const ModuleReport& report) {
   WriteObjects(json, "remarks", report.passes.remarks, WriteRemark);
   if (report.compiled) WriteSummary(json, *report.compiled);
   if (report.traffic) WriteObjects(json, "traffic", *report.traffic, WriteTraffic);
+  if (report.estimate)
+    json.attributeObject("estimate", [&] { WriteEstimate(json, *report.estimate); });
+  if (report.device_times.empty()) return;
+  json.attributeArray("device_seconds", [&] {
+    for (const absl::Duration time : report.device_times) json.value(absl::ToDoubleSeconds(time));
+  });
 }
 
 }  // namespace
@@ -200,6 +238,43 @@ std::string FormatTraffic(std::span<const KernelTraffic> kernels) {
                           traffic.bank_conflicts);
   }
   return text;
+}
+
+std::string FormatEstimate(const TimeEstimate& estimate) {
+  constexpr size_t kMostKernelsShown = 10;
+  constexpr double kMicroseconds = 1e6;
+  std::string text = absl::StrFormat(
+      "  estimated time on an %s: %.1f us (copies: %.0f, read-backs: %.0f)\n", estimate.gpu.name,
+      estimate.seconds * kMicroseconds, estimate.copies, estimate.read_backs);
+  if (estimate.open_loops > 0)
+    absl::StrAppend(&text,
+                    "    loops that count for one trip, since their trips depend on the data: ",
+                    estimate.open_loops, "\n");
+  std::vector<KernelEstimate> kernels = estimate.kernels;
+  std::ranges::stable_sort(kernels, std::greater(), [](const KernelEstimate& kernel) {
+    return kernel.launches * kernel.time.seconds;
+  });
+  for (const KernelEstimate& kernel : kernels | std::views::take(kMostKernelsShown)) {
+    const LaunchCounts& counts = kernel.counts;
+    absl::StrAppendFormat(
+        &text,
+        "    %s: %.0f x %.1f us estimated, limited by %s (roofline %.1f us); %d blocks of %d, %d "
+        "registers, %.0f instructions, longest thread %d, %.0f sectors\n",
+        kernel.label, kernel.launches, kernel.time.seconds * kMicroseconds, kernel.time.limit,
+        kernel.time.roofline_seconds * kMicroseconds, counts.blocks, counts.threads_per_block,
+        counts.registers, counts.instructions, counts.longest_thread, counts.sectors);
+  }
+  if (kernels.size() > kMostKernelsShown)
+    absl::StrAppend(&text, "    --report has the other ", kernels.size() - kMostKernelsShown,
+                    " kernels\n");
+  return text;
+}
+
+std::string FormatDeviceTimes(std::vector<absl::Duration> times) {
+  std::ranges::sort(times);
+  return absl::StrFormat("  device time in us: median %.1f, least %.1f, of %d runs\n",
+                         absl::ToDoubleMicroseconds(times[(times.size() - 1) / 2]),
+                         absl::ToDoubleMicroseconds(times.front()), times.size());
 }
 
 std::string FormatTimes(std::span<const StageTime> times) {

@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "emitters/compile/compile.h"
+#include "runtime/estimate/estimate.h"
 #include "runtime/host/traffic.h"
 
 namespace hlokit {
@@ -66,6 +67,9 @@ struct ModuleReport {
   std::optional<CompileSummary> compiled;
   // Of the first run, under --count_traffic.
   std::optional<std::vector<KernelTraffic>> traffic;
+  std::optional<TimeEstimate> estimate;
+  // Of each iteration, if there are several on CUDA.
+  std::vector<absl::Duration> device_times;
 
   // Takes its times, its passes' log and its figures. Warns if its cache could not be written.
   void Add(const Compilation& compilation, GpuArch arch);
@@ -74,6 +78,9 @@ struct ModuleReport {
 // For people: a few lines on kernels and memory, one on each kernel's traffic, and one on times.
 std::string FormatSummary(const CompileSummary& summary);
 std::string FormatTraffic(std::span<const KernelTraffic> kernels);
+std::string FormatEstimate(const TimeEstimate& estimate);
+// Needs: at least one.
+std::string FormatDeviceTimes(std::vector<absl::Duration> times);
 std::string FormatTimes(std::span<const StageTime> times);
 
 // What --report writes.

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "driver/estimate.h"
 #include "hlo/data/format.h"
 #include "hlo/data/npy.h"
 #include "hlo/data/random_arguments.h"
@@ -77,6 +78,7 @@ absl::Status ModuleRun::Run(int number) {
   HLOKIT_RETURN_IF_ERROR(Read());
   const bool runs = !flags_.compile_only && devices_.test.ok();
   const absl::Status status = [&]() -> absl::Status {
+    if (flags_.estimate_for != nullptr) HLOKIT_RETURN_IF_ERROR(Estimate());
     if (!runs || devices_.kind != DeviceKind::kInterpreter) {
       HLOKIT_RETURN_IF_ERROR(CompileForTest(number, runs));
     }
@@ -116,6 +118,23 @@ absl::Status ModuleRun::CompileForTest(int number, bool runs) {
   return absl::OkStatus();
 }
 
+// It compiles on its own, since it needs PTX for the named GPU and cannot go past a library call.
+absl::Status ModuleRun::Estimate() {
+  CompileOptions options = flags_.common.compile;
+  options.kernels.arch = flags_.common.arch.value_or(GpuArch{flags_.estimate_for->sm});
+  AskForCode(DeviceKind::kHost, options);
+  HLOKIT_ASSIGN_OR_RETURN(const Compilation compilation, Compile(input_.module->Clone(), options));
+  HLOKIT_RETURN_IF_ERROR(CheckAvailable(
+      AddBytes(compilation.buffers.parameter_bytes, compilation.buffers.parameter_bytes),
+      "estimating its time"));
+  HLOKIT_ASSIGN_OR_RETURN(const std::vector<Literal> arguments, ArgumentsFor(0));
+  HLOKIT_ASSIGN_OR_RETURN(report_.estimate,
+                          EstimateTime(compilation, arguments, *flags_.estimate_for));
+  PrintResult(FormatEstimate(*report_.estimate));
+  Lap("estimate");
+  return absl::OkStatus();
+}
+
 absl::Status ModuleRun::CheckMemory() const {
   const Computation& entry = *input_.module->entry();
   int64_t held = LiteralBytes(entry.root()->shape());
@@ -140,6 +159,9 @@ absl::Status ModuleRun::Load() {
   HLOKIT_ASSIGN_OR_RETURN(test_, compilation_
                                      ? devices_.test->Load(std::move(compilation_->executable))
                                      : devices_.test->Load(*input_.module));
+  if (devices_.kind == DeviceKind::kCuda && flags_.iterations > 1) {
+    HLOKIT_ASSIGN_OR_RETURN(workspace_, test_->NewWorkspace());
+  }
   Lap("load");
   return absl::OkStatus();
 }
@@ -161,10 +183,21 @@ absl::StatusOr<std::vector<Literal>> ModuleRun::RunReference(std::span<const Lit
   return reference_->Run(arguments);
 }
 
-absl::StatusOr<std::vector<Literal>> ModuleRun::RunTest(std::span<const Literal> arguments) {
+absl::StatusOr<std::vector<Literal>> ModuleRun::RunTimed(std::span<const Literal> arguments,
+                                                         bool is_new) {
+  // A run overwrites the arguments that are donated.
+  if (is_new || !input_.module->input_output_aliases().empty())
+    HLOKIT_RETURN_IF_ERROR(workspace_->SetArguments(arguments));
+  HLOKIT_ASSIGN_OR_RETURN(report_.device_times.emplace_back(), workspace_->Run());
+  return workspace_->GetResults();
+}
+
+absl::StatusOr<std::vector<Literal>> ModuleRun::RunTest(std::span<const Literal> arguments,
+                                                        bool is_new) {
   // Earlier files, and kernels that were run alone, have left their counts.
   if (devices_.traffic != nullptr) devices_.traffic->Take();
-  absl::StatusOr<std::vector<Literal>> results = test_->Run(arguments);
+  absl::StatusOr<std::vector<Literal>> results =
+      workspace_ != nullptr ? RunTimed(arguments, is_new) : test_->Run(arguments);
   Lap("run");
   if (flags_.input_dir.empty() && absl::StrContains(results.status().message(), "(max_loop_")) {
     return WithAdvice(results.status(),
@@ -191,7 +224,7 @@ absl::Status ModuleRun::RunIterations() {
       HLOKIT_ASSIGN_OR_RETURN(arguments, ArgumentsFor(iteration));
     }
     Lap("inputs");
-    HLOKIT_ASSIGN_OR_RETURN(const std::vector<Literal> results, RunTest(arguments));
+    HLOKIT_ASSIGN_OR_RETURN(const std::vector<Literal> results, RunTest(arguments, is_new));
     if (is_new) HLOKIT_RETURN_IF_ERROR(Publish(arguments, results));
     if (is_new && devices_.reference) {
       absl::StatusOr<std::vector<Literal>> expected = RunReference(arguments);
@@ -206,6 +239,7 @@ absl::Status ModuleRun::RunIterations() {
     if (!answers_.empty()) Lap("compare");
     if (is_new || !verdict.ok()) HLOKIT_RETURN_IF_ERROR(Isolate(arguments, verdict));
   }
+  if (workspace_ != nullptr) PrintResult(FormatDeviceTimes(report_.device_times));
   for (const auto& answer : answers_) {
     PrintResult(absl::StrCat("  results match ", answer.source, answer.reservation, "\n"));
   }

@@ -49,10 +49,12 @@ class ModuleRun {
 
   absl::Status Read();
   absl::Status CompileForTest(int number, bool runs);
+  absl::Status Estimate();
   absl::Status CheckMemory() const;
   absl::Status Load();
   absl::Status RunIterations();
-  absl::StatusOr<std::vector<Literal>> RunTest(std::span<const Literal> arguments);
+  absl::StatusOr<std::vector<Literal>> RunTest(std::span<const Literal> arguments, bool is_new);
+  absl::StatusOr<std::vector<Literal>> RunTimed(std::span<const Literal> arguments, bool is_new);
   absl::StatusOr<std::vector<Literal>> ArgumentsFor(int iteration) const;
   absl::StatusOr<std::vector<Literal>> RunReference(std::span<const Literal> arguments);
   // Prints and writes what the flags ask for.
@@ -78,6 +80,8 @@ class ModuleRun {
   // Absent on the interpreter.
   std::optional<Compilation> compilation_;
   std::unique_ptr<LoadedExecutable> test_;
+  // Only for several iterations on CUDA.
+  std::unique_ptr<Workspace> workspace_;
   std::unique_ptr<LoadedExecutable> reference_;
   // The last is that of the reference, if there is one.
   std::vector<Answer> answers_;

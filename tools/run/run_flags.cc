@@ -44,11 +44,20 @@ void AddRunningFlags(FlagSet& set, RunFlags& flags) {
                 "On Host: counts each kernel's sectors of global memory, and its bank conflicts in "
                 "shared memory. Implies --check_memory.",
                 flags.count_traffic);
+  std::vector<std::pair<std::string_view, const GpuModel*>> gpus;
+  for (const GpuModel& gpu : kGpuModels) gpus.emplace_back(gpu.name, &gpu);
+  set.AddChoice("estimate_for", "A100|H100",
+                "Estimates each kernel's time on that GPU, from what Host counts in a sample of "
+                "its blocks. It also works under --compile_only.",
+                flags.estimate_for, std::move(gpus));
   set.AddReport(
       "trace",
       "Writes a Chrome trace there: stages, passes, fusions, kernels, and launches on Host.",
       flags.trace);
-  set.AddCount("iterations", "Runs and compares this many times. Default: 1.", 1, flags.iterations);
+  set.AddCount("iterations",
+               "Runs and compares this many times. On CUDA, the arguments stay on the device, and "
+               "its time is reported. Default: 1.",
+               1, flags.iterations);
   set.AddCount("max_loop_iterations",
                "Stops a while loop after this many. Default: 10000000, or a tenth of that in the "
                "interpreter.",

@@ -8,6 +8,7 @@
 #include "absl/time/time.h"
 #include "driver/device.h"
 #include "hlo/data/compare.h"
+#include "runtime/estimate/gpu_model.h"
 #include "tools/common/common_flags.h"
 #include "tools/common/flag_set.h"
 
@@ -21,6 +22,7 @@ struct RunFlags {
   bool compile_only = false;
   bool check_memory = false;
   bool count_traffic = false;
+  const GpuModel* estimate_for = nullptr;
   int iterations = 1;
   std::string trace;
   // 0 if the flag is not given.

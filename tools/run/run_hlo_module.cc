@@ -105,6 +105,10 @@ absl::StatusOr<ExitCode> RunHloModule(std::span<const std::string> arguments) {
     return ExitCode::kSuccess;
   }
   flags.check_memory |= flags.count_traffic;
+  if (flags.estimate_for != nullptr &&
+      flags.common.arch.value_or(GpuArch()).sm > flags.estimate_for->sm)
+    return Invalid("code for --arch=sm_", flags.common.arch->sm, " does not run on an ",
+                   flags.estimate_for->name);
   HLOKIT_RETURN_IF_ERROR(CheckFlagsAgree(flags, files.size()));
   Trace trace;
   if (!flags.trace.empty()) flags.common.compile.trace = &trace;

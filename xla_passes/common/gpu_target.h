@@ -26,6 +26,14 @@ struct GpuTarget {
   int sector_bits = 256;
   int64_t max_shared_bytes = kMaxSharedBytes;
   int max_kernel_arguments = kMaxKernelArguments;
+
+  // For estimates of time. An operation is one instruction of one thread.
+  double launch_seconds = 1.5e-6;
+  double bytes_per_second = 3e12;
+  double operations_per_second = 30e12;
+  // What one thread takes for an operation, and for a round trip to memory.
+  double operation_seconds = 1.2e-9;
+  double load_seconds = 0.3e-6;
 };
 
 }  // namespace hlokit

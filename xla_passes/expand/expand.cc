@@ -51,6 +51,8 @@ Expansion ExpansionOf(const Instruction& op) {
       return CanExpandFft(op) ? ExpandFft : nullptr;
     case Op::kRaggedDot:
       return ExpandRaggedDot;
+    case Op::kReduceWindow:
+      return IsLongCumulation(op) ? ExpandCumulation : nullptr;
     case Op::kScaledDot:
       return ExpandScaledDot;
     case Op::kScan:

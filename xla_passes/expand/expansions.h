@@ -17,6 +17,10 @@ Values ExpandBatchNorm(const Instruction& op, const Values& operands);
 
 Values ExpandCholesky(const Instruction& op, const Values& operands);
 
+// A cumulative reduce-window that would take too much work as it is written.
+bool IsLongCumulation(const Instruction& op);
+Values ExpandCumulation(const Instruction& op, const Values& operands);
+
 bool CanExpandFft(const Instruction& op);
 Values ExpandFft(const Instruction& op, const Values& operands);
 

@@ -1,113 +1,31 @@
-// A cumulative scan whose step is elementwise takes log2(n) rounds over whole arrays: each round
-// combines every element with the one that is twice as far before it as in the last round. Any
-// other scan is a loop over the slices.
+// A cumulative scan whose step is elementwise goes by prefixes.h. Any other is a loop over the
+// slices.
 
 #include "hlo/analysis/scan.h"
 
+#include "hlo/analysis/folds.h"
 #include "hlo/ir/dims.h"
 #include "xla_passes/expand/expansions.h"
+#include "xla_passes/expand/prefixes.h"
 #include "xla_passes/expand/structure.h"
 
 namespace hlokit::expand {
 namespace {
 
-// Calls in a step may nest this deep. JAX's nest twice.
-constexpr int kMaxCallDepth = 4;
-// A kernel that does this many rounds reads each array at four places.
-constexpr int kRoundsPerKernel = 2;
+// A smaller window is quicker as it is, in one kernel that fuses with its neighbours.
+constexpr int64_t kLeastLength = 64;
+constexpr double kLeastWork = 1 << 20;
 
-// Whether the computation has only scalars and arrays of `dims`, and treats their elements alike.
-bool IsElementwiseOver(const Computation& computation, const Dims& dims, int depth = 0) {
-  return std::ranges::all_of(computation.instructions(), [&](const Instruction* instruction) {
-    const Op op = instruction->op();
-    const Shape& shape = instruction->shape();
-    if (instruction->IsOpaque() || (shape.rank() > 0 && shape.dims() != dims)) return false;
-    if (op == Op::kCall) {
-      return depth < kMaxCallDepth &&
-             IsElementwiseOver(*instruction->callee(Attr::kToApply), dims, depth + 1);
-    }
-    if (op == Op::kTuple) return std::ranges::all_of(shape.elements(), &Shape::is_array);
-    if (op == Op::kBroadcast) return instruction->operand(0)->shape().rank() == 0;
-    return shape.is_array() && (IsElementwise(op) || op == Op::kParameter || op == Op::kConstant ||
-                                op == Op::kGetTupleElement);
-  });
-}
-
-// Repeats a slice, or a scalar, along `dimension` of `like`.
-Value Spread(Value slice, Value like, int64_t dimension) {
-  return Broadcast(slice, like.dims(),
-                   slice.rank() == 0 ? Dims() : OtherDims(like.rank(), {dimension}));
-}
-
-// Applies an elementwise computation to all the slices of `arguments` at once, and returns its
-// leaves.
-Values ApplyToAll(const Computation& computation, const Values& arguments, Value like,
-                  int64_t dimension) {
-  Computation& owner = like.computation();
-  std::vector<Values> leaves;
-  for (const Instruction* instruction : computation.instructions()) {
-    Values in;
-    for (const Instruction* operand : instruction->operands()) {
-      in.insert(in.end(), leaves[operand->index()].begin(), leaves[operand->index()].end());
-    }
-    if (instruction->op() == Op::kParameter) {
-      in = {arguments[instruction->parameter_number()]};
-    } else if (instruction->op() == Op::kConstant) {
-      in = {Spread(Value(owner.AddClone(*instruction, {})), like, dimension)};
-    } else if (instruction->op() == Op::kGetTupleElement) {
-      in = {in[instruction->integer(Attr::kIndex)]};
-    } else if (instruction->op() == Op::kCall) {
-      in = ApplyToAll(*instruction->callee(Attr::kToApply), in, like, dimension);
-    } else if (IsElementwise(instruction->op())) {
-      Instruction* copy = owner.AddClone(*instruction, InstructionsOf(in));
-      copy->set_shape(Shape::Array(instruction->shape().type(), like.dims()));
-      copy->Erase(Attr::kSharding);
-      in = {Value(copy)};
-    }
-    leaves.push_back(std::move(in));
-  }
-  return leaves[computation.root()->index()];
-}
-
-// Element i is element i - `distance` of `x`, and zero where there is none.
-Value Delayed(Value x, int64_t dimension, int64_t distance) {
-  std::vector<PadDim> padding(x.rank());
-  padding[dimension].low = distance;
-  const Value kept = Slice(x, dimension, 0, x.dim(dimension) - distance);
-  return Emit(x.computation(), Op::kPad, {kept, Splat(x.computation(), x.type(), 0)},
-              {{Attr::kPadding, padding}});
-}
-
-Values ScanInRounds(const ScanParts& scan, const Values& operands) {
+Values ScanInBlocks(const ScanParts& scan, const Values& operands) {
   const int64_t d = scan.dimension;
-  const bool is_sum = scan.IsFloatSum();
-  const auto oriented = [&](Value x) { return scan.is_reverse ? Reverse(x, {d}) : x; };
-  const auto widened = [&](Value x) { return is_sum ? Convert(x, WideType(x.type())) : x; };
-  const Value like = operands[0];
-  const Value position = Iota(like.computation(), IndexType(scan.length), like.dims(), d);
-  Values running;
-  Values earlier;
-  for (int64_t i = 0; i < scan.inputs; ++i) {
-    running.push_back(widened(oriented(operands[i])));
-    earlier.push_back(Spread(widened(operands[scan.inputs + i]), like, d));
-  }
-  const auto combine_where = [&](Value condition) {
-    Values arguments = running;
-    arguments.insert(arguments.end(), earlier.begin(), earlier.end());
-    const Values combined =
-        is_sum ? Values{earlier[0] + running[0]} : ApplyToAll(scan.step, arguments, like, d);
-    for (int64_t i = 0; i < scan.inputs; ++i)
-      running[i] = Select(condition, combined[i], running[i]);
-  };
-  combine_where(Compare(position, "EQ", 0));
-  for (int64_t round = 0, distance = 1; distance < scan.length; ++round, distance *= 2) {
-    if (round > 0 && round % kRoundsPerKernel == 0) running = Store(running, "partial");
-    for (int64_t i = 0; i < scan.inputs; ++i) earlier[i] = Delayed(running[i], d, distance);
-    combine_where(Compare(position, "GE", distance));
-  }
-  Values results;
-  for (int64_t i = 0; i < scan.inputs; ++i)
-    results.push_back(oriented(Convert(running[i], operands[i].type())));
+  const Values inputs(operands.begin(), operands.begin() + scan.inputs);
+  const Values inits(operands.begin() + scan.inputs, operands.end());
+  Values results = Prefixes(inputs, inits,
+                            {.combiner = scan.step,
+                             .dimension = d,
+                             .is_reverse = scan.is_reverse,
+                             .takes_element_first = true,
+                             .is_float_sum = scan.IsFloatSum()});
   for (int64_t i = 0; i < scan.inputs; ++i)
     results.push_back(At(results[i], d, scan.is_reverse ? 0 : scan.length - 1));
   return results;
@@ -147,6 +65,31 @@ Values ScanInLoop(const Instruction& op, const ScanParts& scan, const Values& op
 
 }  // namespace
 
+bool IsLongCumulation(const Instruction& op) {
+  const std::optional<Cumulation> cumulation = CumulationOf(op);
+  return cumulation && StepCount(op) >= kLeastLength &&
+         static_cast<double>(StepCount(op)) *
+                 static_cast<double>(op.operand(0)->shape().element_count()) >=
+             kLeastWork &&
+         IsElementwiseOver(*op.callee(Attr::kToApply), {});
+}
+
+Values ExpandCumulation(const Instruction& op, const Values& operands) {
+  const auto [dimension, is_reverse] = CumulationOf(op).value_or(Cumulation());
+  const Computation& combiner = *op.callee(Attr::kToApply);
+  const auto first_init = operands.begin() + std::ssize(operands) / 2;
+  const Instruction& root = *combiner.root();
+  const bool is_float_sum = root.op() == Op::kAdd && IsFloat(root.shape().type()) &&
+                            std::ranges::is_permutation(root.operands(), combiner.parameters());
+  return Prefixes({operands.begin(), first_init}, {first_init, operands.end()},
+                  {.combiner = combiner,
+                   .dimension = dimension,
+                   .is_reverse = is_reverse,
+                   .takes_element_first = is_reverse,
+                   .takes_inits_last = is_reverse,
+                   .is_float_sum = is_float_sum});
+}
+
 Values ExpandScan(const Instruction& op, const Values& operands) {
   const ScanParts scan(op);
   const bool is_parallel =
@@ -154,7 +97,7 @@ Values ExpandScan(const Instruction& op, const Values& operands) {
       std::ranges::all_of(operands.begin(), operands.begin() + scan.inputs,
                           [&](Value x) { return x.dims() == operands[0].dims(); }) &&
       IsElementwiseOver(scan.step, operands.back().dims());
-  return is_parallel ? ScanInRounds(scan, operands) : ScanInLoop(op, scan, operands);
+  return is_parallel ? ScanInBlocks(scan, operands) : ScanInLoop(op, scan, operands);
 }
 
 }  // namespace hlokit::expand

@@ -7,6 +7,7 @@
 #include "xla_passes/fusion/fusibility.h"
 #include "xla_passes/fusion/grouping.h"
 #include "xla_passes/fusion/horizontal.h"
+#include "xla_passes/fusion/layouts.h"
 #include "xla_passes/fusion/outline.h"
 
 namespace hlokit {
@@ -18,6 +19,7 @@ bool Fuse(Module& module, std::vector<Remark>& remarks) {
   const MatchedSums matched(computations);
   for (Computation* computation : computations) {
     changed |= RemoveDeadCode(*computation, effects);
+    changed |= ChooseLayouts(*computation);
     const std::vector<Fusibility> facts = FindFusibility(*computation, effects, matched);
     std::vector<Group> groups = GroupProducers(*computation, facts, remarks);
     groups = MergeSmallGroups(*computation, facts, std::move(groups));

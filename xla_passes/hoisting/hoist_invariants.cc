@@ -38,6 +38,20 @@ void HoistAndMerge(std::span<const Invariant> invariants, Module& module) {
 
 }  // namespace
 
+bool HoistSmallFolds(Module& module, std::vector<Remark>& remarks) {
+  for (int round = 0; round < kMaxRounds; ++round) {
+    const std::vector<Invariant> invariants = FindInvariants(module, InvariantKind::kSmallFold);
+    if (invariants.empty()) return round > 0;
+    for (const Invariant& invariant : invariants) {
+      remarks.push_back(Remark::Of(Remark::Kind::kHoist, InstructionOf(invariant, module).name(),
+                                   "each trip computes the same, and it is small",
+                                   {{"bytes", invariant.bytes}}));
+    }
+    Hoist(invariants, module);
+  }
+  return true;
+}
+
 absl::StatusOr<bool> HoistInvariants(Module& module, const Module* unguarded,
                                      const RematOptions& options, std::vector<Remark>& remarks) {
   MemoryProfile ceiling;

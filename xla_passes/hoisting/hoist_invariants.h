@@ -10,7 +10,11 @@
 
 namespace hlokit {
 
-// The `hoist-invariants` pass: computes loop-invariant casts of weights (invariants.h) before their
+// The first half of the `hoist-invariants` pass: computes the invariants that need no room
+// (InvariantKind::kSmallFold) before their loops. Returns whether there were any.
+bool HoistSmallFolds(Module& module, std::vector<Remark>& remarks);
+
+// The second half: computes the large invariants, such as casts of weights, before their
 // loops, smallest first. A hoisted value stays in memory throughout its loop, so it needs room:
 //
 //   - with a memory limit, the module must still fit the limit;

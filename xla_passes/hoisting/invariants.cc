@@ -10,6 +10,7 @@
 #include "hlo/analysis/folds.h"
 #include "hlo/analysis/offload.h"
 #include "hlo/builder/tuples.h"
+#include "xla_passes/common/cost.h"
 #include "xla_passes/common/sweep.h"
 #include "xla_passes/remat/values.h"
 
@@ -43,6 +44,14 @@ bool CanCarryMore(const Instruction& loop, const CallCounts& calls) {
   return next.op() == Op::kTuple && IsBare(next) && std::ranges::all_of(loop.callees(), is_own);
 }
 
+bool IsSmallFold(const Instruction& instruction) {
+  constexpr int64_t kMostBytes = 1 << 16;
+  constexpr double kLeastWork = 1 << 12;
+  return HasSteps(instruction) && instruction.shape().is_array() &&
+         instruction.shape().byte_size() <= kMostBytes &&
+         UnfusedCost(instruction).work >= kLeastWork;
+}
+
 bool IsState(const Instruction& instruction) {
   return instruction.op() == Op::kGetTupleElement && instruction.operand(0)->op() == Op::kParameter;
 }
@@ -58,8 +67,9 @@ std::vector<bool> FindReloaded(const Computation& body, std::span<const ValueFac
   return is_reloaded;
 }
 
-// The indices of the invariant values that contractions read, one for each value class.
-std::vector<int> InvariantsOf(const Computation& body, std::span<const ValueFacts> values) {
+// The indices of the invariant values of that kind, one for each value class.
+std::vector<int> InvariantsOf(const Computation& body, std::span<const ValueFacts> values,
+                              InvariantKind kind) {
   const auto first_like = [&](const Instruction* instruction) {
     return body.instructions()[values[instruction->index()].value_class];
   };
@@ -74,15 +84,21 @@ std::vector<int> InvariantsOf(const Computation& body, std::span<const ValueFact
     is_invariant[instruction->index()] =
         IsState(*instruction)
             ? first_like(body.root()->operand(instruction->integer(Attr::kIndex))) == instruction
-            : value.is_pure && value.is_weight_derived && IsPlain(*instruction) &&
+            : value.is_pure && IsPlain(*instruction) &&
                   std::ranges::all_of(instruction->operands(), stays);
     if (is_reloaded[instruction->index()]) is_invariant[instruction->index()] = false;
-    if (!IsContraction(*instruction)) continue;
+    const bool is_large = kind == InvariantKind::kLarge;
+    if ((is_large ? IsContraction(*instruction) : IsSmallFold(*instruction)) &&
+        stays(instruction)) {
+      found.push_back(first_like(instruction)->index());
+    }
+    if (!is_large || !IsContraction(*instruction) || stays(instruction)) continue;
     for (const Instruction* operand : instruction->operands()) {
       operand = first_like(operand);
       while (values[operand->index()].form == Form::kView)
         operand = first_like(operand->operand(0));
-      if (stays(operand) && values[operand->index()].form == Form::kStored) {
+      if (const ValueFacts& read = values[operand->index()];
+          stays(operand) && read.is_weight_derived && read.form == Form::kStored) {
         found.push_back(operand->index());
       }
     }
@@ -210,24 +226,25 @@ const Instruction& InstructionOf(const Invariant& invariant, const Module& modul
   return *loop->callee(Attr::kBody)->instructions()[invariant.value];
 }
 
-bool MayHaveInvariants(const Module& module) {
-  const auto has_contraction = [](const Computation* computation) {
-    return std::ranges::any_of(computation->instructions(),
-                               [](auto* member) { return IsContraction(*member); });
+bool MayHaveInvariants(const Module& module, InvariantKind kind) {
+  const auto has_candidate = [kind](const Computation* computation) {
+    return std::ranges::any_of(computation->instructions(), [kind](auto* member) {
+      return kind == InvariantKind::kLarge ? IsContraction(*member) : IsSmallFold(*member);
+    });
   };
   absl::flat_hash_set<const Computation*> seen;
   for (const Computation* computation : module.computations()) {
     for (const Instruction* loop : computation->instructions()) {
       const Computation* body = loop->op() == Op::kWhile ? loop->callee(Attr::kBody) : nullptr;
-      if (body != nullptr && seen.insert(body).second && has_contraction(body))
+      if (body != nullptr && seen.insert(body).second && has_candidate(body))
         return !module.is_scheduled();
     }
   }
   return false;
 }
 
-std::vector<Invariant> FindInvariants(const Module& module) {
-  if (!MayHaveInvariants(module)) return {};
+std::vector<Invariant> FindInvariants(const Module& module, InvariantKind kind) {
+  if (!MayHaveInvariants(module, kind)) return {};
   CallCounts calls;
   absl::flat_hash_map<const Computation*, int> place_of;
   for (const Computation* computation : module.computations()) {
@@ -249,7 +266,7 @@ std::vector<Invariant> FindInvariants(const Module& module) {
         continue;
       }
       const Computation& body = *loop->callee(Attr::kBody);
-      for (const int value : InvariantsOf(body, NumberValues(body, equivalence, effects))) {
+      for (const int value : InvariantsOf(body, NumberValues(body, equivalence, effects), kind)) {
         invariants.push_back({place_of.at(computation), loop->index(), value,
                               body.instructions()[value]->shape().byte_size()});
         receivers.insert(computation);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "hlo/analysis/folds.h"
 #include "hlo/ir/dims.h"
 #include "support/check.h"
 #include "xla_passes/indexing/index.h"
@@ -33,6 +34,14 @@ std::optional<Expr> UnderWindow(const WindowDim& window, Expr number, Expr offse
                                 Guard& guard) {
   const Expr position = number * window.stride + offset * window.window_dilation - window.pad_low;
   return Undilate(position, size, window.base_dilation, guard);
+}
+
+// `element` itself, where window number `number` covers it.
+std::optional<Expr> IfUnderWindow(const WindowDim& window, Expr number, Expr element,
+                                  Guard& guard) {
+  const Expr offset = element * window.base_dilation + window.pad_low - number * window.stride;
+  return Undilate(offset, window.size, window.window_dilation, guard) ? std::optional(element)
+                                                                      : std::nullopt;
 }
 
 // The dimensions of `shape` that are among `dims`, or those that are not; minor first.
@@ -147,14 +156,18 @@ Reads OfReduce(const Instruction& reduce, const Index& index, Expr step) {
 
 Reads OfReduceWindow(const Instruction& reduce, const Index& index, Expr step) {
   const Shape& input = reduce.operand(0)->shape();
+  if (input.element_count() == 0) return InitsAndInputs(reduce, nullptr, {});
   Dims sizes;
-  for (const WindowDim& dim : reduce.window()) sizes.push_back(dim.size);
+  for (int d = 0; d < input.rank(); ++d)
+    sizes.push_back(StepsAlong(reduce.window()[d], input.dim(d)));
   Index source(input.rank());
   SpreadDigits(step, Layout::RowMajor(input.rank()).minor_to_major, sizes, source);
   Guard guard;
   for (int d = 0; d < input.rank(); ++d) {
+    const WindowDim& window = reduce.window()[d];
     const std::optional<Expr> position =
-        UnderWindow(reduce.window()[d], index[d], source[d], input.dim(d), guard);
+        sizes[d] == window.size ? UnderWindow(window, index[d], source[d], input.dim(d), guard)
+                                : IfUnderWindow(window, index[d], source[d], guard);
     if (!position) return InitsAndInputs(reduce, nullptr, {});
     source[d] = *position;
   }

@@ -78,7 +78,7 @@ std::string_view Describe(InlineAdvice::Reason reason) {
     case kWholeArray:
       return "it is computed as a whole";
     case kMustBeStored:
-      return "it is a partial reduction, or a float sum that needs one order";
+      return "it is a partial or slow reduction, or a float sum that needs one order";
     case kComplexIndex:
       return "index too complex";
     case kForcedSplit:

@@ -18,6 +18,10 @@ constexpr double kOverfull = 1.5 * kKernelPrice;
 // This many bytes make a good place in any fusion, and this many an acceptable one.
 constexpr double kFewBytes = 1 << 20;
 constexpr double kMostBytes = 1 << 25;
+// A multiple of the fusion's own bytes is acceptable too. It doubles each time that the kernel's
+// price rises by this much more, but not for ever.
+constexpr double kPricePerDoubling = kKernelPrice / 8;
+constexpr double kMostDoublings = 10;
 // A kernel is split at this price even where no place is acceptable.
 constexpr double kLimit = 10 * kKernelPrice;
 static_assert(kLimit < kMaxKernelArguments * kArrayPrice);
@@ -74,10 +78,11 @@ bool ForcedSplits::SplitsAfter(const Instruction& producer) {
   if (highest_price_ < kKernelPrice || IsLeaf(producer)) return false;
   const double bytes = crossing_bytes_[producer.index()];
   const bool has_room_for_rest = highest_price_ + price_up_to_[producer.index()] <= kOverfull;
-  const double most_bytes = highest_price_ < kOverfull ? std::max(own_bytes_, kFewBytes)
-                            : highest_price_ < kLimit  ? std::max(own_bytes_, kMostBytes)
-                                                       : HUGE_VAL;
-  if (has_room_for_rest || bytes > most_bytes) return false;
+  const double doublings =
+      std::clamp((highest_price_ - kOverfull) / kPricePerDoubling, 0.0, kMostDoublings);
+  const double most_bytes = std::max(own_bytes_ * std::exp2(doublings),
+                                     highest_price_ < kOverfull ? kFewBytes : kMostBytes);
+  if (has_room_for_rest || (bytes > most_bytes && highest_price_ < kLimit)) return false;
   highest_price_ = 0;
   closed_levels_ = static_cast<int>(prices_.size());
   return true;

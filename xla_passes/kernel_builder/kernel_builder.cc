@@ -4,11 +4,13 @@
 #include <limits>
 #include <optional>
 #include <ranges>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "hlo/analysis/folds.h"
 #include "xla_passes/indexing/index.h"
 #include "xla_passes/kernel_builder/body_builder.h"
 #include "xla_passes/kernel_builder/kernel_assembler.h"
@@ -36,7 +38,8 @@ struct SortJob {
 // kernel of its own.
 struct LevelWork {
   std::vector<std::vector<Traversal>> groups;
-  absl::flat_hash_map<std::pair<int64_t, const Instruction*>, size_t> group_by_points_and_product;
+  // By points, tiled product, and StepsApart.
+  absl::flat_hash_map<std::tuple<int64_t, const Instruction*, int64_t>, size_t> group_of;
   std::vector<const Instruction*> scatters;
   std::vector<SortJob> sorts;
   std::vector<Part> parts;
@@ -128,14 +131,23 @@ class KernelBuilder {
     if (producer.op() == Op::kSort) AddSort(producer, decision.stored_at);
   }
 
+  // Stored folds of different lengths would run one after the other in a part. If they are too few
+  // to fill the GPU, they get a part each.
+  int64_t StepsApart(const Traversal& traversal) const {
+    const Instruction& fold =
+        traversal.kind == Traversal::Kind::kRows ? *traversal.guide : ProducerOf(*traversal.array);
+    const bool is_few = traversal.points * kWarpSize < options_.target.resident_threads;
+    return is_few && HasSteps(fold) && graph_.MustBeStored(fold) ? StepCount(fold) : 0;
+  }
+
   void AddTraversal(int level, const Traversal& traversal) {
     if (traversal.points == 0) return;
     LevelWork& work = levels_[level];
     const Instruction* product =
         best_traversals_ ? TiledProductOf(ContextOf(level, work.needs_64_bits), traversal)
                          : nullptr;
-    const auto [found, is_new] = work.group_by_points_and_product.try_emplace(
-        {traversal.points, product}, work.groups.size());
+    const auto [found, is_new] = work.group_of.try_emplace(
+        {traversal.points, product, StepsApart(traversal)}, work.groups.size());
     if (is_new) work.groups.emplace_back();
     work.groups[found->second].push_back(traversal);
   }
@@ -262,7 +274,8 @@ class KernelBuilder {
     const auto adopt = [&](std::optional<Part> part, double max_work_growth = kUnlimited) {
       return Adopt(std::move(part), shared_bytes, max_work_growth, plain);
     };
-    if (best_traversals_ && adopt(MatmulPart(context, group))) return;
+    if (best_traversals_ && (adopt(MmaPart(context, group)) || adopt(MatmulPart(context, group))))
+      return;
     for (const Unrolling unrolling : {Unrolling::kAllowed, Unrolling::kNone}) {
       if (adopt(ReductionPart(context, group, plain, unrolling))) return;
     }

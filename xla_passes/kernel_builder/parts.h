@@ -38,6 +38,11 @@ std::optional<Part> TransposePart(const KernelContext& kernel,
 
 // Needs: all traversals have the same TiledProductOf.
 std::optional<Part> MatmulPart(const KernelContext& kernel, std::span<const Traversal> traversals);
+// The same on the tensor cores.
+std::optional<Part> MmaPart(const KernelContext& kernel, std::span<const Traversal> traversals);
+// What the tensor cores would multiply the product's operands as, if they can. f32 stands for tf32.
+std::optional<ElementType> TensorCoreType(const Instruction& product, const GpuTarget& target);
+
 // The dot or convolution that the traversal's elements come from, if it is worth tiling.
 const Instruction* TiledProductOf(const KernelContext& kernel, const Traversal& traversal);
 

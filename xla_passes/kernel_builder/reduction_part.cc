@@ -18,6 +18,7 @@ constexpr int64_t kMinIterations = 2;
 constexpr int64_t kMaxIterations = 16;
 // The most that one thread reads from shared memory for each accumulator.
 constexpr int64_t kMaxSharedReads = 8;
+constexpr int64_t kLongColumn = 1024;
 constexpr int64_t kMinWindowSteps = 256;
 // Rows get more threads until the kernel has this fraction of the threads that the GPU holds.
 constexpr int64_t kRowOccupancyDivisor = 4;
@@ -118,8 +119,10 @@ ReductionSchedule ColumnSchedule(const GpuTarget& target, int64_t points, int64_
     adjacent /= 2;
   }
   const int64_t per_warp = kWarpSize / adjacent;
+  // Long columns are worth a longer merge.
+  const int64_t reads = kMaxSharedReads * (iterations >= kLongColumn ? 2 : 1);
   const int64_t most =
-      compact ? per_warp : std::min(kMaxGroup / adjacent, kMaxSharedReads * per_warp * per_warp);
+      compact ? per_warp : std::min(kMaxGroup / adjacent, reads * per_warp * per_warp);
   // A warp takes neighbouring steps in any case. More threads must each have work worth merging.
   const int64_t wanted = std::max(
       per_warp,
@@ -128,23 +131,18 @@ ReductionSchedule ColumnSchedule(const GpuTarget& target, int64_t points, int64_
   return {points, static_cast<int>(threads), static_cast<int>(adjacent)};
 }
 
-// Marks the loops that the threads can share. Fails if a store would be made by all of them.
-bool ShareLoops(Body& body, int threads) {
+// Marks the loops that the threads can share.
+void ShareLoops(Body& body, int threads) {
   for (Loop& loop : body.loops) {
     if (!IsOutermost(body, loop)) continue;
     // Without neutral inits, each thread starts from a term of its own, and so needs one.
-    const auto can_share = [](const Reduction& reduction) {
-      return reduction.neutral_inits ||
-             (!reduction.terms.empty() && reduction.terms[0].guard == kNoNode);
+    const auto can_share = [&](const Reduction& reduction) {
+      return reduction.neutral_inits || (loop.iterations >= threads && !reduction.terms.empty() &&
+                                         reduction.terms[0].guard == kNoNode);
     };
-    loop.cooperative =
-        loop.iterations >= threads && std::ranges::all_of(loop.reductions, can_share);
-    const auto is_store = [&](NodeId id) { return body.nodes[id].kind == NodeKind::kStore; };
-    if (!loop.cooperative && std::ranges::any_of(body.regions[loop.region].nodes, is_store)) {
-      return false;
-    }
+    loop.cooperative = loop.iterations >= std::min<int64_t>(threads, kMaxIterations) &&
+                       std::ranges::all_of(loop.reductions, can_share);
   }
-  return true;
 }
 
 }  // namespace
@@ -197,7 +195,7 @@ std::optional<Part> ReductionPart(const KernelContext& kernel,
                            {.step_lanes = row_lanes}, shares);
   if (!shares)
     return Part{.schedule = LoopSchedule{schedule.points}, .body = std::move(body), .hero = hero};
-  if (!ShareLoops(body, schedule.threads_per_point)) return std::nullopt;
+  ShareLoops(body, schedule.threads_per_point);
   return Part{.schedule = schedule, .body = std::move(body), .hero = hero};
 }
 

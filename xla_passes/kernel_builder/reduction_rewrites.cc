@@ -1,7 +1,9 @@
 #include "xla_passes/kernel_builder/reduction_rewrites.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -9,9 +11,13 @@
 #include "absl/strings/str_cat.h"
 #include "hlo/analysis/combiner.h"
 #include "hlo/analysis/folds.h"
+#include "hlo/builder/builder.h"
 #include "hlo/builder/tuples.h"
+#include "hlo/ir/dims.h"
 #include "hlo/ir/dot_algorithm.h"
 #include "support/arithmetic.h"
+#include "xla_passes/kernel_builder/parts.h"
+#include "xla_passes/kernel_builder/tiled_product.h"
 
 namespace hlokit {
 namespace {
@@ -21,19 +27,26 @@ constexpr int64_t kElementsPerBlock = int64_t{1} << 17;
 // What each block of the partial reduce folds, at least.
 constexpr int64_t kElementsPerChunk = int64_t{1} << 13;
 
+// Both are smaller by this much for a straggler.
+constexpr int64_t kStragglerDivisor = 8;
+// The tiles of a product are about this large, and each part of its steps at least that long.
+constexpr int kUsualTile = 64;
+constexpr int64_t kStepsPerPart = 128;
+constexpr int64_t kStepsPerPartOnTensorCores = 512;
+
 std::vector<Instruction*> Snapshot(const Computation& body) {
   return {body.instructions().begin(), body.instructions().end()};
 }
 
 // Into how many chunks to split the steps of `reduce`; 1 if it is fine as it is.
-int64_t ChunkCount(const Instruction& reduce, const GpuTarget& target) {
+int64_t ChunkCount(const Instruction& reduce, const GpuTarget& target, bool is_straggler) {
   const Shape& input = reduce.operand(0)->shape();
   if (input.element_count() == 0) return 1;
   const int64_t steps = StepCount(reduce);
   const int64_t results = input.element_count() / steps;
   const bool is_row = FoldsMinorDimension(input, reduce.dims(Attr::kDimensions));
   const int64_t results_per_block = is_row ? 1 : std::min<int64_t>(results, kWarpSize);
-  const int64_t elements = steps * results_per_block;
+  const int64_t elements = steps * results_per_block * (is_straggler ? kStragglerDivisor : 1);
   const int64_t chunks = target.resident_blocks / CeilDiv(results, results_per_block);
   if (elements <= kElementsPerBlock || chunks < 4) return 1;
   return std::min(chunks, elements / kElementsPerChunk);
@@ -194,6 +207,99 @@ Instruction* ComputeIn(ElementType type, Instruction& instruction) {
   return Converted(&instruction, declared);
 }
 
+// Into how many parts to split the steps of `instruction`; 1 or less if it is fine as it is.
+int64_t WantedParts(const Instruction& instruction, const GpuTarget& target) {
+  if (!IsContraction(instruction) || !IsFloat(AccumulatorType(instruction))) return 1;
+  const TiledProduct product(instruction);
+  if (instruction.shape().element_count() == 0 || !product.IsWorthTiles()) return 1;
+  const int64_t most =
+      product.steps() /
+      (TensorCoreType(instruction, target) ? kStepsPerPartOnTensorCores : kStepsPerPart);
+  const int64_t parts = std::min(most, target.resident_blocks / product.TileCount(kUsualTile));
+  // A second launch costs about as much as one part.
+  return parts >= 3 ? parts : 1;
+}
+
+// A copy of `product` on other operands, whose sums are not rounded.
+Instruction* AddPartial(const Instruction& product, Instruction* left, Instruction* right,
+                        const Dims& dims, Layout layout) {
+  Instruction* partial = product.parent()->AddClone(product, std::array{left, right});
+  partial->set_shape(Shape::Array(AccumulatorType(product), dims, std::move(layout)));
+  return partial;
+}
+
+// The partial sums, with the parts as dimension 0. Null if the steps do not divide.
+Instruction* SplitDot(const Instruction& dot, int64_t wanted) {
+  const Shape& lhs = dot.operand(0)->shape();
+  const Dims& summed = dot.dims(Attr::kLhsContractingDims);
+  // The most major dimension that can give a fair share of the parts.
+  size_t which = summed.size();
+  for (const int64_t d : lhs.layout().minor_to_major) {
+    const size_t place = absl::c_find(summed, d) - summed.begin();
+    if (place < summed.size() &&
+        (which == summed.size() || 2 * lhs.dim(d) >= std::min(wanted, lhs.dim(summed[which]))))
+      which = place;
+  }
+  const int64_t size = lhs.dim(summed[which]);
+  const int64_t parts = PartCount(size, std::min(wanted, size));
+  const auto has_zero = [](const Instruction* operand) {
+    return operand->shape().type() != ElementType::kF8E8M0FNU;
+  };
+  if (parts < 2 || !std::ranges::all_of(dot.operands(), has_zero)) return nullptr;
+
+  Dims dims = dot.shape().dims();
+  dims.insert(dims.begin(), parts);
+  Layout layout;
+  for (const int64_t d : dot.shape().layout().minor_to_major)
+    layout.minor_to_major.push_back(d + 1);
+  layout.minor_to_major.push_back(0);
+  Instruction* partial = AddPartial(dot, dot.operand(0), dot.operand(1), dims, std::move(layout));
+  for (const auto& [i, batch_attr, summed_attr] :
+       {std::tuple(0, Attr::kLhsBatchDims, Attr::kLhsContractingDims),
+        std::tuple(1, Attr::kRhsBatchDims, Attr::kRhsContractingDims)}) {
+    const int64_t split = dot.dims(summed_attr)[which];
+    Instruction* zero =
+        size % parts == 0
+            ? nullptr
+            : dot.parent()->AddConstant(Literal(Shape::Array(dot.operand(i)->shape().type(), {})));
+    partial->set_operand(i, SplitDimension(dot.operand(i), split, parts, zero));
+    Dims batch = {split};
+    Dims steps;
+    for (const int64_t d : dot.dims(batch_attr)) batch.push_back(d + (d >= split ? 1 : 0));
+    for (const int64_t d : dot.dims(summed_attr)) steps.push_back(d + (d >= split ? 1 : 0));
+    partial->Set(batch_attr, batch).Set(summed_attr, steps);
+  }
+  return partial;
+}
+
+// The same, with the parts as a dimension before the output features. Each part of the input
+// features becomes a group, which has all the output features.
+Instruction* SplitConvolution(const Instruction& convolution, int64_t wanted) {
+  const ConvolutionDims& roles = convolution.convolution_dims();
+  const int64_t in = roles.kernel_input_feature;
+  const int64_t out = roles.kernel_output_feature;
+  const int64_t features = convolution.operand(1)->shape().dim(in);
+  const int64_t parts = PartCount(features, std::min(wanted, features));
+  if (parts < 2 || features % parts != 0 || TiledProduct(convolution).batches() > 1) return nullptr;
+
+  const build::Value split(SplitDimension(convolution.operand(1), in, parts, nullptr));
+  Dims order = OtherDims(split.rank(), {in});
+  order.insert(order.begin() + out, in);
+  Dims kernel_dims = convolution.operand(1)->shape().dims();
+  kernel_dims[in] /= parts;
+  kernel_dims[out] *= parts;
+  const build::Value grouped = Reshape(Transpose(split, order), kernel_dims);
+  grouped.instruction()->set_shape(Shape::Array(
+      grouped.type(), kernel_dims, {convolution.operand(1)->shape().layout().minor_to_major}));
+
+  Dims dims = convolution.shape().dims();
+  dims[roles.output_feature] *= parts;
+  Instruction* partial = AddPartial(convolution, convolution.operand(0), grouped.instruction(),
+                                    dims, {convolution.shape().layout().minor_to_major});
+  partial->Set(Attr::kFeatureGroupCount, parts);
+  return SplitDimension(partial, roles.output_feature, parts, nullptr);
+}
+
 Instruction* Rounded(Instruction* operand, const DotAlgorithm& algorithm) {
   operand = Converted(operand, algorithm.operand_type);
   if (!algorithm.rounds_to_tf32) return operand;
@@ -224,16 +330,42 @@ void ApplyDotAlgorithms(Module& flat) {
   });
 }
 
-std::vector<const Instruction*> SplitLongReductions(Module& flat, const GpuTarget& target) {
+std::vector<const Instruction*> SplitLongReductions(
+    Module& flat, const GpuTarget& target, const absl::flat_hash_set<std::string>& stragglers) {
   std::vector<const Instruction*> partials;
   for (Instruction* instruction : Snapshot(*flat.entry())) {
-    const int64_t chunks = instruction->op() == Op::kReduce ? ChunkCount(*instruction, target) : 1;
+    const int64_t chunks =
+        instruction->op() == Op::kReduce
+            ? ChunkCount(*instruction, target, stragglers.contains(instruction->name()))
+            : 1;
     if (chunks == 1) continue;
     if (const auto inits = NeutralInits(*instruction)) {
       partials.push_back(AddFirstStage(*instruction, chunks, *inits));
     }
   }
   if (!partials.empty()) flat.entry()->Sort();
+  return partials;
+}
+
+std::vector<const Instruction*> SplitLongProducts(Module& flat, const GpuTarget& target) {
+  std::vector<const Instruction*> partials;
+  Computation& body = *flat.entry();
+  for (Instruction* product : Snapshot(body)) {
+    const int64_t wanted = WantedParts(*product, target);
+    if (wanted < 2) continue;
+    const bool is_dot = product->op() == Op::kDot;
+    Instruction* parts = is_dot ? SplitDot(*product, wanted) : SplitConvolution(*product, wanted);
+    if (parts == nullptr) continue;
+    partials.push_back(is_dot ? parts : parts->operand(0));
+    const ElementType type = parts->shape().type();
+    const Dims folded = {is_dot ? 0 : product->convolution_dims().output_feature};
+    Instruction* sum = body.Add(Op::kReduce, Folded(parts->shape(), folded, type),
+                                {parts, body.AddConstant(Literal(Shape::Array(type, {})))},
+                                absl::StrCat(product->name(), ".sum"));
+    sum->Set(Attr::kDimensions, folded).Set(Attr::kToApply, AddSumCombiner(flat, type));
+    product->Become(Op::kConvert, std::array{sum});
+  }
+  if (!partials.empty()) body.Sort();
   return partials;
 }
 

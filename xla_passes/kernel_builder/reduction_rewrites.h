@@ -3,8 +3,10 @@
 
 // Rewrites of a flat computation that make its reductions fit a GPU.
 
+#include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "hlo/ir/module.h"
 #include "xla_passes/common/gpu_target.h"
 
@@ -22,8 +24,14 @@ void ApplyDotAlgorithms(Module& flat);
 //
 //   f32[2] reduce(f32[2,1048576])   ->   f32[2] reduce(f32[2,128] reduce(f32[2,128,8192]))
 //
-// Returns the partial reduces, whose results must go through memory.
-std::vector<const Instruction*> SplitLongReductions(Module& flat, const GpuTarget& target);
+// Those that are named in `stragglers` are split sooner, and finer. Returns the partial reduces,
+// whose results must go through memory.
+std::vector<const Instruction*> SplitLongReductions(
+    Module& flat, const GpuTarget& target, const absl::flat_hash_set<std::string>& stragglers = {});
+
+// Does the same for each tiled dot and convolution that has too few tiles. A part of the steps
+// becomes a batch dimension or a group of features, and a reduce sums over that.
+std::vector<const Instruction*> SplitLongProducts(Module& flat, const GpuTarget& target);
 
 // Whether the operand's most minor dimension with several elements is one of `dims`.
 bool FoldsMinorDimension(const Shape& operand, const Dims& dims);

@@ -19,6 +19,7 @@ constexpr int64_t kMaxDepthBytes = 16;
 constexpr int64_t kMaxDepth = 8;
 constexpr int kWordBytes = 4;
 constexpr int kMaxFillCopies = 4;
+constexpr int kMaxThreads = 1024;
 
 // A run of dimensions that stay together.
 struct Axis {
@@ -169,6 +170,19 @@ int FillCopies(const Body& fill) {
   return copies;
 }
 
+// Few tiles leave the GPU idle, so each gets more threads, which then make fewer rounds. A large
+// block has few registers for each thread.
+int ThreadsFor(const TransposeSchedule& schedule, const Body& drain, const GpuTarget& target) {
+  const bool is_small =
+      IsSmall(schedule.fill, 2 * kMaxFillCopies) && IsSmall(drain, 2 * kMaxFillCopies);
+  const int most = std::min(is_small ? kMaxThreads : 2 * kDefaultBlockSize,
+                            schedule.tile_size * schedule.tile_size / schedule.lanes);
+  int threads = kDefaultBlockSize;
+  while (threads < most && schedule.BlockCount(threads) * threads <= target.resident_threads)
+    threads *= 2;
+  return threads;
+}
+
 }  // namespace
 
 std::optional<Part> TransposePart(const KernelContext& kernel,
@@ -231,7 +245,9 @@ std::optional<Part> TransposePart(const KernelContext& kernel,
   }
   schedule.fill = std::move(fill).Finish(std::move(elements));
   if (unrolling == Unrolling::kAllowed) schedule.fill_copies = FillCopies(schedule.fill);
-  return Part{.schedule = std::move(schedule), .body = std::move(drain).Finish(), .hero = tiles[0]};
+  Body body = std::move(drain).Finish();
+  schedule.threads = ThreadsFor(schedule, body, kernel.target);
+  return Part{.schedule = std::move(schedule), .body = std::move(body), .hero = tiles[0]};
 }
 
 }  // namespace hlokit

@@ -11,6 +11,7 @@
 
 #include "xla_passes/kernel_ir/loop_schedule.h"
 #include "xla_passes/kernel_ir/matmul_schedule.h"
+#include "xla_passes/kernel_ir/mma_schedule.h"
 #include "xla_passes/kernel_ir/reduction_schedule.h"
 #include "xla_passes/kernel_ir/scatter_schedule.h"
 #include "xla_passes/kernel_ir/sort_schedule.h"
@@ -21,7 +22,7 @@ namespace hlokit {
 template <IsSchedule... Schedules>
 using OneSchedule = std::variant<Schedules...>;
 using Schedule = OneSchedule<LoopSchedule, ReductionSchedule, TransposeSchedule, ScatterSchedule,
-                             MatmulSchedule, SortSchedule>;
+                             MatmulSchedule, SortSchedule, MmaSchedule>;
 
 // Calls `visit` on each field of a Schedule, in order. The fields are mutable if the schedule is.
 void ForEachField(auto& schedule, auto visit) {

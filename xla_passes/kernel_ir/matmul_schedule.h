@@ -9,12 +9,15 @@
 
 namespace hlokit {
 
-// A dot or convolution as a batch of matrix products, tiled through shared memory. `left` and
-// `right` have the variables (batch, row, column, step), and yield one element of an operand;
-// `left` does not use the column, nor `right` the row. The part's body is the epilogue: it has the
-// first three variables, and takes the sum as a kStaged node.
+// A dot or convolution as a batch of matrix products, tiled through shared memory.
+//
+// Operands move in chunks, which run along the steps or along the operand's own lines: the rows of
+// `left`, and the columns of `right`. Those two bodies yield the elements of a chunk. They have the
+// variables (batch, row, column, step), where the one that the chunks run along counts chunks.
+//
+// The part's body is the epilogue: it has the first three variables, and takes the sum as a kStaged
+// node.
 struct MatmulSchedule {
-  static constexpr int kStepsPerTile = 16;
   // The block needs at least this many threads.
   static constexpr int kThreads = 256;
 
@@ -34,6 +37,9 @@ struct MatmulSchedule {
   HLOKIT_FIELDS(batches, rows, columns, steps, type, tile_size, left_along_steps, right_along_steps,
                 result_along_rows, left, right)
 
+  // Each of kThreads threads moves one chunk of each operand's tile.
+  int chunk_size() const { return ByteWidth(type) > 8 || steps <= 16 ? tile_size / 16 : 4; }
+  int steps_per_tile() const { return kThreads * chunk_size() / tile_size; }
   // The elements from one step of an operand's tile to the next. It keeps vectors aligned.
   int pitch() const { return tile_size + 4; }
   // The multiplications and additions of one step, in one thread.
@@ -52,7 +58,7 @@ struct MatmulSchedule {
   }
 
   int64_t SharedBytes(const Body&) const {
-    return 2 * SharedArrayBytes(type, int64_t{kStepsPerTile} * pitch()) +
+    return 2 * SharedArrayBytes(type, int64_t{steps_per_tile()} * pitch()) +
            SharedArrayBytes(type, int64_t{tile_size} * (tile_size + 1));
   }
 
@@ -60,8 +66,9 @@ struct MatmulSchedule {
   Cost CostOf(const Body& body, BodyMeter meter) const {
     const int64_t row_tiles = CeilDiv(rows, tile_size);
     const int64_t column_tiles = CeilDiv(columns, tile_size);
-    const Cost one_step = Repeated(meter(left, {}), rows * column_tiles) +
-                          Repeated(meter(right, {}), columns * row_tiles) +
+    const Cost one_step = (Repeated(meter(left, {}), rows * column_tiles) +
+                           Repeated(meter(right, {}), columns * row_tiles)) *
+                              Cost{1, 1.0 / chunk_size()} +
                           Repeated({static_cast<double>(operations_per_step()), 1},
                                    row_tiles * column_tiles * tile_size * tile_size);
     return Repeated(Repeated(one_step, steps) + Repeated(meter(body, {}), rows * columns), batches);

@@ -26,7 +26,9 @@ struct TransposeSchedule {
   // The unroll factor of the loop that runs `fill`, so that as many loads are under way at once.
   int fill_copies = 1;
   Body fill;
-  HLOKIT_FIELDS(batches, rows, columns, depth, tile_size, lanes, fill_copies, fill)
+  // Of a block that has the kernel to itself.
+  int threads = kDefaultBlockSize;
+  HLOKIT_FIELDS(batches, rows, columns, depth, tile_size, lanes, fill_copies, fill, threads)
 
   // The elements from one group of `lanes` columns of a tile to the next. Its padding spreads the
   // threads that follow a row over the banks: each group starts as many banks after the last as its
@@ -46,7 +48,7 @@ struct TransposeSchedule {
                         " copies");
   }
 
-  static int WantedThreads(bool) { return kDefaultBlockSize; }
+  int WantedThreads(bool is_alone) const { return is_alone ? threads : kDefaultBlockSize; }
   int64_t BlockCount(int) const {
     return batches * CeilDiv(rows, tile_size) * CeilDiv(columns, tile_size);
   }

@@ -219,9 +219,14 @@ class Lowering {
     HLOKIT_RETURN_IF_ERROR(MatchLayouts(state, initial));
     builder_.Copy(state, initial, loop);
     const int begin = builder_.AddStep(Step::kLoopBegin, loop);
-    HLOKIT_ASSIGN_OR_RETURN(const Arrays predicate,
-                            LowerComputation(*loop.callee(Attr::kCondition), {&state, 1}));
+    const auto trips = plans_.trips.find(&loop);
+    Arrays predicate;
+    if (trips == plans_.trips.end()) {
+      HLOKIT_ASSIGN_OR_RETURN(predicate,
+                              LowerComputation(*loop.callee(Attr::kCondition), {&state, 1}));
+    }
     const int test = builder_.AddStep(Step::kLoopTest, loop);
+    if (predicate.empty()) builder_.SetTrips(test, trips->second);
     HLOKIT_ASSIGN_OR_RETURN(Arrays next, LowerComputation(*loop.callee(Attr::kBody), {&state, 1}));
     HLOKIT_RETURN_IF_ERROR(MatchLayouts(state, next));
     builder_.CopyAtOnce(state, next, loop);

@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "hlo/analysis/roles.h"
+#include "hlo/analysis/trip_count.h"
 #include "support/parallel.h"
 #include "support/progress.h"
 #include "support/status_macros.h"
@@ -102,6 +103,10 @@ std::vector<const Instruction*> Survey(const Module& module, const ProgramOption
       const Role role = RoleOf(*instruction);
       if (role == Role::kKernels) {
         to_plan.push_back(instruction);
+      } else if (const auto trips =
+                     role == Role::kWhile ? TripCountOf(*instruction) : std::nullopt) {
+        result.trips.emplace(instruction, *trips);
+        pending.push_back(instruction->callee(Attr::kBody));
       } else if (RunsCallees(role)) {
         for (const Computation* callee : instruction->callees()) pending.push_back(callee);
       } else if ((role == Role::kLibraryCall || role == Role::kRuntimeCall) &&

@@ -31,6 +31,8 @@ struct ModulePlans {
   absl::flat_hash_map<const Instruction*, int> plan_of;
   // For each computation that runs outside any fusion, its needed instructions in order.
   absl::flat_hash_map<const Computation*, std::vector<const Instruction*>> sequences;
+  // For each loop whose trips are known. Its condition never runs.
+  absl::flat_hash_map<const Instruction*, int64_t> trips;
 };
 
 // PlanFusion, then CheckPlan.

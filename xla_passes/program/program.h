@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -72,7 +73,7 @@ struct ProgramStep {
     kZero,         // Clears its one use.
     kLibraryCall,  // Or a call to the runtime. It has buffers, but cannot run.
     kLoopBegin,
-    kLoopTest,  // The first use is the predicate.
+    kLoopTest,  // The first use is the predicate, unless `trips` is set.
     kLoopEnd,
     kBranchBegin,  // The first use is the selector.
     kBranchNext,
@@ -87,6 +88,8 @@ struct ProgramStep {
   // For kLaunch: plans[plan].kernels[kernel].
   int plan = -1;
   int kernel = -1;
+  // For kLoopTest, if they are known.
+  std::optional<int64_t> trips;
 
   // Whether it runs code, which may touch its uses in any order.
   bool runs_code() const {

@@ -38,6 +38,7 @@ class ProgramBuilder {
 
   // Returns the step's number.
   int AddStep(ProgramStep::Kind kind, const Instruction& instruction);
+  void SetTrips(int step, int64_t trips) { program_.steps[step].trips = trips; }
   void AddUses(int step, std::span<const Array> arrays, KernelArgument::Use use);
 
   // Launches the kernels of plans[plan] on the leaves of the instruction's operands.

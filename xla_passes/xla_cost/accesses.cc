@@ -75,7 +75,12 @@ Index AccessTracer::AtSameOffset(const Index& index, const Instruction& from,
 }
 
 int64_t AccessTracer::Steps(const Instruction& instruction) const {
-  return HasMaps(instruction) && HasSteps(instruction) ? StepCount(instruction) : 0;
+  if (!HasMaps(instruction) || !HasSteps(instruction)) return 0;
+  if (instruction.op() != Op::kReduceWindow) return StepCount(instruction);
+  // XLA visits the padding too.
+  int64_t places = 1;
+  for (const WindowDim& window : instruction.window()) places *= window.size;
+  return places;
 }
 
 Expr AccessTracer::NewStep(const Instruction& instruction) {

@@ -15,6 +15,19 @@ namespace hlokit {
 
 inline constexpr int kWarpLanes = 32;
 
+// What one thread has executed, if its kernel was compiled to count that.
+struct ThreadCounts {
+  // Of the PTX.
+  int64_t instructions = 0;
+  // The machine instructions that those become, roughly, and how many of them compute on floats.
+  int64_t slots = 0;
+  int64_t float_slots = 0;
+  // The multiply-adds of the warp's `mma`s. One of tf32 counts twice.
+  int64_t tensor_products = 0;
+  // How long the thread would take on an idle GPU.
+  int64_t cycles = 0;
+};
+
 // One GPU thread.
 struct ThreadState {
   void* const* arguments;
@@ -39,6 +52,12 @@ struct ThreadState {
   uint32_t in_range;
   // The sync point that it waits at.
   uint32_t position;
+
+  // The registers of the `mma` or the row of the `ldmatrix` that it waits at. The results replace
+  // the first of them.
+  std::array<uint32_t, 10> fragments;
+
+  ThreadCounts counts;
 };
 
 // A place where a thread waits for others: for its block at a barrier, and else for its warp.
@@ -49,6 +68,12 @@ enum class SyncPoint : uint8_t {
   kShuffleDown,
   kShuffleXor,
   kShuffleIndex,
+  kLoadMatrix,
+  kLoadMatrixTransposed,
+  kMultiplyF16,
+  kMultiplyBF16,
+  kMultiplyTf32,
+
 };
 
 // Runs a thread from sync point number `from` to the next one, and returns that one's number.
@@ -94,6 +119,13 @@ enum class Trap : uint8_t { kExplicit, kDivision };
 // same site.
 inline constexpr std::string_view kAccessSymbol = "hlokit.access";
 enum class AccessKind : uint8_t { kLoad, kStore, kAtomicLoad, kAtomicUpdate };
+
+// `cp.async` calls `void(to, from, bytes, bytes_read, site)` by the first name, with generic
+// addresses and a run of two sites. The second is `void()`, and ends a group of such copies. The
+// third is `void(groups)`, and completes all but that many of the latest groups.
+inline constexpr std::string_view kCopyAsyncSymbol = "hlokit.copy_async";
+inline constexpr std::string_view kCommitCopiesSymbol = "hlokit.commit_copies";
+inline constexpr std::string_view kAwaitCopiesSymbol = "hlokit.await_copies";
 
 // The addresses that a checked kernel computes with are not real: their high bits say which array
 // they derive from, and that survives arithmetic, selects and calls. PTX may keep an address of

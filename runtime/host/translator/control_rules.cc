@@ -67,12 +67,6 @@ void Call(Site& site) {
   }
 }
 
-void Wait(Site& site, SyncPoint kind) {
-  if (!site.function().source().is_kernel) site.Lacks("outside a kernel");
-  site.function().Call(kSyncPointMark, site.builder().getVoidTy(),
-                       {site.builder().getInt32(static_cast<uint32_t>(kind))});
-}
-
 // Gives `value` to the lanes in the mask at `operand`, and returns what comes back.
 Value* Exchange(Site& site, SyncPoint kind, Value* value, size_t operand) {
   FunctionBuilder& function = site.function();
@@ -123,13 +117,29 @@ void Vote(Site& site) {
   result ? site.Write(*result) : site.Lacks();
 }
 
+// A launch on Host starts only after the one before it has ended.
+void GridDependency(Site& site) { site.Ignore({"wait", "launch_dependents"}); }
+
 constexpr Rule kRules[] = {
-    {"bar", "", Barrier},     {"barrier", "", Barrier},   {"bra", "", Branch},
-    {"call", "", Call},       {"exit", "", Exit},         {"ret", "", Return},
-    {"shfl", "b32", Shuffle}, {"trap", "", ExplicitTrap}, {"vote", "pred b32", Vote},
+    {"griddepcontrol", "", GridDependency},
+    {"bar", "", Barrier},
+    {"barrier", "", Barrier},
+    {"bra", "", Branch},
+    {"call", "", Call},
+    {"exit", "", Exit},
+    {"ret", "", Return},
+    {"shfl", "b32", Shuffle},
+    {"trap", "", ExplicitTrap},
+    {"vote", "pred b32", Vote},
 };
 
 }  // namespace
+
+void Wait(Site& site, SyncPoint kind) {
+  if (!site.function().source().is_kernel) site.Lacks("outside a kernel");
+  site.function().Call(kSyncPointMark, site.builder().getVoidTy(),
+                       {site.builder().getInt32(static_cast<uint32_t>(kind))});
+}
 
 std::span<const Rule> ControlRules() { return kRules; }
 

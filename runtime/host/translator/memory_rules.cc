@@ -60,37 +60,6 @@ void ConvertAddress(Site& site) {
   site.Write(address);
 }
 
-// The memory that an access of `bytes` at `address` is to use.
-Value* Locate(Site& site, const Operand& address, Space space, int64_t bytes, AccessKind kind) {
-  llvm::IRBuilder<>& b = site.builder();
-  FunctionBuilder& function = site.function();
-  if (address.kind != Kind::kAddress) {
-    site.Invalid("needs an address in brackets");
-    return function.thread();
-  }
-  const Operand& base = address.parts[0];
-  if (base.kind == Kind::kVariable) {
-    const Variable& variable = function.unit().source().variables[base.index];
-    space = variable.space;
-    if (space == Space::kParameter || space == Space::kLocal) {
-      const uint64_t offset = base.bits + address.bits;
-      if (std::cmp_greater(offset, variable.bytes - bytes)) site.Invalid("is outside its variable");
-      return b.CreatePtrAdd(function.PrivateMemory(base.index), b.getInt64(offset));
-    }
-  }
-  Value* place = site.Read(base, space == Space::kShared ? kU32 : kU64);
-  if (address.bits != 0) {
-    place = b.CreateAdd(place, b.CreateTrunc(b.getInt64(address.bits), place->getType()));
-  }
-  if (space == Space::kShared) place = SharedToGeneric(site, place);
-  if (!function.unit().options().check_memory || space == Space::kParameter) {
-    return b.CreateIntToPtr(place, b.getPtrTy());
-  }
-  return function.Call(kAccessSymbol, b.getPtrTy(),
-                       {place, b.getInt64(bytes), b.getInt32(static_cast<uint32_t>(kind)),
-                        b.getInt32(function.unit().NewAccessSite())});
-}
-
 // The memory of each element of an access, which .v2, .v4 and .v8 make a vector.
 Values LocateElements(Site& site, size_t operand, Space space, AccessKind kind) {
   llvm::IRBuilder<>& b = site.builder();
@@ -245,6 +214,41 @@ constexpr Rule kRules[] = {
 };
 
 }  // namespace
+
+Value* GenericAddress(Site& site, const Operand& address, Space space) {
+  llvm::IRBuilder<>& b = site.builder();
+  if (address.kind != Kind::kAddress) {
+    site.Invalid("needs an address in brackets");
+    return b.getInt64(0);
+  }
+  Value* place = site.Read(address.parts[0], space == Space::kShared ? kU32 : kU64);
+  if (address.bits != 0) {
+    place = b.CreateAdd(place, b.CreateTrunc(b.getInt64(address.bits), place->getType()));
+  }
+  return space == Space::kShared ? SharedToGeneric(site, place) : place;
+}
+
+Value* Locate(Site& site, const Operand& address, Space space, int64_t bytes, AccessKind kind) {
+  llvm::IRBuilder<>& b = site.builder();
+  FunctionBuilder& function = site.function();
+  if (address.kind == Kind::kAddress && address.parts[0].kind == Kind::kVariable) {
+    const Operand& base = address.parts[0];
+    const Variable& variable = function.unit().source().variables[base.index];
+    space = variable.space;
+    if (space == Space::kParameter || space == Space::kLocal) {
+      const uint64_t offset = base.bits + address.bits;
+      if (std::cmp_greater(offset, variable.bytes - bytes)) site.Invalid("is outside its variable");
+      return b.CreatePtrAdd(function.PrivateMemory(base.index), b.getInt64(offset));
+    }
+  }
+  Value* place = GenericAddress(site, address, space);
+  if (!function.unit().options().check_memory || space == Space::kParameter) {
+    return b.CreateIntToPtr(place, b.getPtrTy());
+  }
+  return function.Call(kAccessSymbol, b.getPtrTy(),
+                       {place, b.getInt64(bytes), b.getInt32(static_cast<uint32_t>(kind)),
+                        b.getInt32(function.unit().NewAccessSite())});
+}
 
 std::span<const Rule> MemoryRules() { return kRules; }
 

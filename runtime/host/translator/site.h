@@ -105,6 +105,17 @@ std::span<const Rule> ComparisonRules();
 std::span<const Rule> ConversionRules();
 std::span<const Rule> MemoryRules();
 std::span<const Rule> ControlRules();
+std::span<const Rule> TensorRules();
+
+// What several of those files need.
+
+// The memory that an access of `bytes` at `address` is to use.
+llvm::Value* Locate(Site& site, const Operand& address, Space space, int64_t bytes,
+                    AccessKind kind);
+// The same address as a generic one, unchecked.
+llvm::Value* GenericAddress(Site& site, const Operand& address, Space space);
+// Makes the thread wait for the others.
+void Wait(Site& site, SyncPoint kind);
 
 }  // namespace hlokit::ptx
 

@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
+#include "runtime/host/translator/instruction_costs.h"
 #include "runtime/host/translator/site.h"
 #include "runtime/host/translator/suspension.h"
 #include "support/status_macros.h"
@@ -25,8 +26,9 @@ const Rule* FindRule(std::string_view opcode, std::string_view type) {
   using Index = absl::flat_hash_map<std::pair<std::string_view, std::string_view>, const Rule*>;
   static const Index& index = *new Index([] {
     Index all;
-    for (const std::span<const Rule> rules : {IntegerRules(), FloatRules(), ComparisonRules(),
-                                              ConversionRules(), MemoryRules(), ControlRules()}) {
+    for (const std::span<const Rule> rules :
+         {IntegerRules(), FloatRules(), ComparisonRules(), ConversionRules(), MemoryRules(),
+          ControlRules(), TensorRules()}) {
       for (const Rule& rule : rules) {
         for (const std::string_view name : absl::StrSplit(rule.types, ' ')) {
           all[{rule.opcode, name}] = &rule;
@@ -83,13 +85,28 @@ absl::Status CheckLocalMemory(const Module& module, const Function& function) {
       function.name, " takes ", bytes, " bytes in each thread; a GPU allows ", kMaxLocalBytes));
 }
 
+void AddCounts(FunctionBuilder& function, const ThreadCounts& counts) {
+  llvm::IRBuilder<>& b = function.builder();
+  size_t field = offsetof(ThreadState, counts);
+  for (const int64_t count :
+       std::bit_cast<std::array<int64_t, sizeof(counts) / sizeof(int64_t)>>(counts)) {
+    if (count > 0)
+      function.StoreField(
+          field, b.CreateAdd(function.LoadField(field, b.getInt64Ty()), b.getInt64(count)));
+    field += sizeof(count);
+  }
+}
+
 absl::Status TranslateFunction(Unit& unit, const Function& source, llvm::Function& target,
                                absl::flat_hash_map<int, uint32_t> shared_addresses) {
   HLOKIT_RETURN_IF_ERROR(CheckLocalMemory(unit.source(), source));
   FunctionBuilder function(unit, source, target, std::move(shared_addresses));
+  const std::vector<ThreadCounts> counts =
+      unit.options().counts ? CountsOfRuns(source) : std::vector<ThreadCounts>();
   for (int place = 0; place <= std::ssize(source.instructions); ++place) {
     if (std::ranges::binary_search(source.labels, place)) function.Join(function.BlockAt(place));
     if (place == std::ssize(source.instructions)) break;
+    if (!counts.empty()) AddCounts(function, counts[place]);
     HLOKIT_RETURN_IF_ERROR(TranslateInstruction(function, source.instructions[place]));
   }
   function.Finish();

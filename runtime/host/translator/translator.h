@@ -20,6 +20,8 @@ struct TranslationOptions {
   bool check_memory = false;
   // See kApproximateSymbol.
   int approximation_direction = 0;
+  // Keeps each thread's ThreadCounts.
+  bool counts = false;
 };
 
 // Writes `kernels`, and the functions that they call, into `target` as LLVM IR for a CPU.

@@ -34,10 +34,10 @@ def gpu_compiler() -> GpuCompiler:
 
 
 class GpuTest(FolderTest):
-    def compile_hlo(self, text: str, *, optimize: bool) -> Path:
+    def compile_hlo(self, text: str, *, optimize: bool, **more: Any) -> Path:
         """StableHLO has no fusions, so this goes past JAX. Returns a folder of XLA's dumps."""
         dumps = tempfile.mkdtemp(dir=self.folder)
-        flags = OPTIONS | {"xla_disable_all_hlo_passes": not optimize, "xla_dump_to": dumps}
+        flags = OPTIONS | more | {"xla_disable_all_hlo_passes": not optimize, "xla_dump_to": dumps}
         options = compile_options(flags).SerializeAsString()
         gpu_compiler().destroy(gpu_compiler().compile(module_proto(text), options))
         return Path(dumps)

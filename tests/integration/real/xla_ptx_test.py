@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,8 @@ from jaxlib import xla_client
 
 from benchmarks import harness
 from benchmarks.peer import run as oracle
-from benchmarks.peer.hlo_text import canonical_text, entry_instructions, load_module, module_proto
+from benchmarks.peer.hlo_text import load_module, module_proto
+from benchmarks.peer.ptx_calls import with_ptx_calls
 from tests.integration.real.gpu_test import GpuTest
 from tests.integration.real.support import UNPACKED, corpus, run
 
@@ -23,59 +24,11 @@ LEFT_OUT = {
 }
 # The last parameter starts a sum, and XLA adds it once for each thread, as HLO allows.
 STARTS_FROM_ZERO = {"reduce_column/odd_sizes", "reduce_row/epilogue"}
-
-
-def only(folder: Path, pattern: str) -> str:
-    (text,) = [text for file in folder.glob(pattern) if (text := file.read_text())]
-    return text
-
-
-def mlir_string(text: str) -> str:
-    return '"' + re.sub(r'["\\\n\t]', lambda found: f"\\{ord(found[0]):02X}", text) + '"'
-
-
-def backend_config(dumps: Path, name: str) -> str:
-    launch = rf" {re.escape(name)} grid: \[(.*?)\] threads: \[(.*?)\]\s+shared_memory: (\d+)"
-    ((grid, block, shared),) = re.findall(launch, only(dumps, "*thunk_sequence.txt"))
-    kernel = re.sub(r"\W", "_", name)
-    (ptx,) = {text for f in dumps.glob("*.ptx") if f".entry {kernel}(" in (text := f.read_text())}
-    fields = {"name": mlir_string(kernel), "kernel_type": '"ptx"', "kernel_data": mlir_string(ptx)}
-    for prefix, sizes in (("grid", grid), ("block", block)):
-        fields |= {f"{prefix}_{axis}": n for axis, n in zip("xyz", sizes.split(", "), strict=True)}
-    fields["shared_mem_bytes"] = shared
-    config = "{" + ", ".join(f"{key} = {value}" for key, value in fields.items()) + "}"
-    return '"' + re.sub(r'["\\]', r"\\\g<0>", config) + '"'
-
-
-def aliasing(dumps: Path, name: str, operands: list[str]) -> str:
-    """The results that XLA has put where an operand is."""
-    pairs = []
-    for allocation in only(dumps, "*buffer-assignment.txt").split("\nallocation ")[1:]:
-        values = re.findall(
-            r"value: <\d+ ([\w.-]+)(\{[\d,]*\})? @\d+> \(size=\d+,offset=(\d+)", allocation
-        )
-        for result, index, offset in values:
-            shared = [v for v, _, at in values if result == name and v in operands and at == offset]
-            pairs += [f"{index or '{}'}: ({operands.index(v)}, {{}})" for v in shared]
-    return "{" + ", ".join(pairs) + "}"
-
-
-def with_ptx_calls(dumps: Path) -> str:
-    """XLA's final module, with each fusion of its entry replaced by a call of its kernel."""
-    text = canonical_text(only(dumps, "*after_optimizations.txt"))
-    lines = []
-    for instruction in entry_instructions(text):
-        line, name, operands = instruction[0], instruction["name"], instruction["operands"]
-        if instruction["opcode"] == "fusion":
-            line = (
-                f"{line[: instruction.start('opcode')]}custom-call({operands}), "
-                'custom_call_target="__gpu$xla.gpu.ptx", '
-                f"output_to_operand_aliasing={aliasing(dumps, name, operands.split(', '))}, "
-                f"backend_config={backend_config(dumps, name)}"
-            )
-        # XLA's kernels pack 4-bit elements, even where the layout does not say so.
-        lines.append(re.sub(r"\b(s4\[[\d,]+\]\{[\d,]+)\}", r"\1:E(4)}", line))
-    return "\n".join(["HloModule xla_ptx", "ENTRY main {", *lines, "}"])
+TRITON = {
+    "xla_gpu_cublas_fallback": False,
+    "xla_gpu_override_gemm_autotuner": "block_m: 64 block_n: 64 block_k: 32 split_k: 1 "
+    "num_stages: 3 num_warps: 4 num_ctas: 1",
+}
 
 
 class Fusions(GpuTest):
@@ -99,6 +52,36 @@ class Fusions(GpuTest):
                 break
         return module.parent
 
+    def check_on_host(self, name: str, text: str, dumps: Path, *bounds: str) -> None:
+        calls = self.write("calls.hlo", with_ptx_calls(dumps))
+        case = self.interpret(name, text)
+        flags = ["--platform=Host", "--reference_platform=", harness.AS_WRITTEN, *bounds]
+        flags += [f"--input_dir={case}", f"--expected_dir={case}"]
+        self.assertIn("results match", run(RUN_HLO_MODULE, *flags, calls))
+
+    def test_triton_checks_the_model_of_the_tensor_cores(self) -> None:
+        """Those kernels are known to be right on hardware."""
+        for kind, left, right, steps in itertools.product(
+            ("bf16", "f16", "f32"), (0, 1), (0, 1), (96, 104)
+        ):
+            with self.subTest(kind=kind, left=left, right=right, steps=steps):
+                x, y = (f"128,{steps}" if summed else f"{steps},128" for summed in (left, right))
+                text = f"""HloModule product
+                    ENTRY main {{
+                      x = {kind}[{x}] parameter(0)
+                      y = {kind}[{y}] parameter(1)
+                      ROOT z = f32[128,128] dot(x, y),
+                        lhs_contracting_dims={{{left}}}, rhs_contracting_dims={{{right}}}
+                    }}"""
+                dumps = self.compile_hlo(text, optimize=True, **TRITON)
+                ptx = "".join(file.read_text() for file in dumps.glob("*.ptx"))
+                for opcode in ["mma.sync", "cp.async"] + ["ldmatrix"] * (kind != "f32"):
+                    self.assertIn(opcode, ptx)
+                # XLA multiplies f32 as tf32.
+                self.check_on_host(
+                    "", text, dumps, f"--abs_error_bound={0.05 if kind == 'f32' else 1e-4}"
+                )
+
     def test_give_the_interpreters_results(self) -> None:
         files = {f"{f.parent.name}/{f.stem}": f for f in corpus("fusions").glob("*/*.hlo")}
         names = sorted(files.keys() - LEFT_OUT.keys())
@@ -106,10 +89,4 @@ class Fusions(GpuTest):
         for name in names:
             with self.subTest(name):
                 text = load_module(files[name], always_fuse=True)
-                calls = self.write(
-                    "calls.hlo", with_ptx_calls(self.compile_hlo(text, optimize=False))
-                )
-                case = self.interpret(name, text)
-                flags = ["--platform=Host", "--reference_platform=", harness.AS_WRITTEN]
-                flags += [f"--input_dir={case}", f"--expected_dir={case}"]
-                self.assertIn("results match", run(RUN_HLO_MODULE, *flags, calls))
+                self.check_on_host(name, text, self.compile_hlo(text, optimize=False))

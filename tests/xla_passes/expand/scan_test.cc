@@ -29,8 +29,8 @@ std::string Recurrence(int length, bool is_reverse, bool is_associative) {
       kCompose);
 }
 
-TEST_CASE("A scan keeps the order of its operands, in rounds and in a loop") {
-  const int length = GENERATE(0, 1, 2, 5, 16, 33);
+TEST_CASE("A scan keeps the order of its operands, in blocks and in a loop") {
+  const int length = GENERATE(0, 1, 2, 5, 16, 17, 32, 33, 257, 300);
   const bool is_reverse = GENERATE(false, true);
   CheckExpansion(Recurrence(length, is_reverse, GENERATE(false, true)));
 }
@@ -39,7 +39,8 @@ TEST_CASE("An associative scan needs no loop, and its size is logarithmic") {
   const auto small = Expanded(Recurrence(1 << 8, false, true));
   const auto large = Expanded(Recurrence(1 << 16, false, true));
   CHECK(CountOf(*large, Op::kWhile) == 0);
-  CHECK(SizeOf(*large) <= 2 * SizeOf(*small));
+  const int64_t middle = SizeOf(*Expanded(Recurrence(1 << 12, false, true)));
+  CHECK(SizeOf(*large) - middle <= middle - SizeOf(*small));
 }
 
 TEST_CASE("A scan whose step mixes the elements of a slice is a loop") {

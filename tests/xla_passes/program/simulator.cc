@@ -111,7 +111,10 @@ class Machine {
       std::ranges::copy(At(step.uses[0].buffer), At(step.uses[1].buffer).begin());
     }
     if (step.kind == kZero) std::ranges::fill(At(step.uses[0].buffer), std::byte{0});
-    if (step.kind == kLoopTest && At(step.uses[0].buffer)[0] == std::byte{0}) {
+    if (step.kind == kLoopTest && (step.trips ? trips_made_[i]++ == *step.trips
+                                              : At(step.uses[0].buffer)[0] == std::byte{0})) {
+      trips_made_.erase(i);
+
       return Find(i, 1, kLoopEnd);
     }
     if (step.kind == kLoopEnd) return Find(i, -1, kLoopBegin);
@@ -156,6 +159,8 @@ class Machine {
   }
 
   const Program& program_;
+  // By the step of a loop's test.
+  std::map<int, int64_t> trips_made_;
   const BufferAssignment& assignment_;
   std::vector<std::vector<std::byte>> memory_;
   // Of the fusion under way.

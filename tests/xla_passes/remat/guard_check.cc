@@ -9,8 +9,10 @@ namespace hlokit {
 std::vector<Remark> RunOrFail(Module& module, const std::vector<std::string>& passes,
                               std::optional<int64_t> memory_limit,
                               const MemoryEstimator& estimator) {
-  return ValueOf(RunPasses(module, ValueOf(PassesNamed(passes)),
-                           {.memory_limit = memory_limit, .estimate_memory = estimator}))
+  return ValueOf(
+             RunPasses(
+                 module, ValueOf(PassesNamed(passes)),
+                 {.plan = kFewestCuts, .memory_limit = memory_limit, .estimate_memory = estimator}))
       .remarks;
 }
 
@@ -28,7 +30,7 @@ MemoryProfile MemoryAfter(const Module& module, const std::string& pass,
   const std::unique_ptr<Module> clone = module.Clone();
   RunOrFail(*clone, {"expand", "inline-calls", "simplify", pass, "dce", "fuse", "schedule"},
             memory_limit);
-  return ProfileMemory(*clone, {}, std::nullopt);
+  return ProfileMemory(*clone, kFewestCuts, std::nullopt);
 }
 
 }  // namespace hlokit

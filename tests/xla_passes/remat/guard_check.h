@@ -7,10 +7,15 @@
 #include <vector>
 
 #include "hlo/ir/module.h"
+#include "xla_passes/inliner/budget.h"
 #include "xla_passes/pipeline.h"
 #include "xla_passes/program/planned_memory.h"
 
 namespace hlokit {
+
+// The models here have arrays of a few KiB, so the cuts that the planner makes for speed would
+// outweigh what the guard saves. With slow launches it makes none.
+inline constexpr PlanOptions kFewestCuts = {.target = {.launch_seconds = 1}};
 
 // As `hlo-opt --passes` would. Returns the remarks.
 std::vector<Remark> RunOrFail(Module& module, const std::vector<std::string>& passes,

@@ -14,6 +14,7 @@
 #include "runtime/host/host_platform.h"
 #include "tests/support/inputs.h"
 #include "tests/support/value_of.h"
+#include "tests/xla_passes/remat/guard_check.h"
 
 namespace hlokit {
 namespace {
@@ -25,9 +26,11 @@ struct Outcome {
 
 // Also checks that the run needed what the plan says.
 Outcome Run(const Module& module, std::vector<std::string> disabled) {
-  Compilation compilation = ValueOf(Compile(
-      module.Clone(),
-      {.pipeline = {.disabled = std::move(disabled)}, .kernels = {.bitcode = true}, .jobs = 1}));
+  Compilation compilation =
+      ValueOf(Compile(module.Clone(), {.pipeline = {.disabled = std::move(disabled)},
+                                       .passes = {.plan = kFewestCuts},
+                                       .kernels = {.bitcode = true},
+                                       .jobs = 1}));
   Outcome outcome;
   const auto loaded = ValueOf(MakeHostPlatform({.threads = 1, .high_water = &outcome.measured})
                                   ->Load(std::move(compilation.executable)));
