@@ -37,13 +37,22 @@ absl::Status RunHloPasses(const CompileOptions& options, Compilation& compilatio
 absl::Status Plan(const CompileOptions& options, Compilation& compilation) {
   PlanOptions plan = options.passes.plan;
   plan.target.sm = options.kernels.arch.sm;
-  HLOKIT_ASSIGN_OR_RETURN(
-      compilation.program,
-      LowerToProgram(*compilation.module, {.plan = plan,
-                                           .allow_library_calls = !options.runnable,
-                                           .jobs = JobsOf(options),
-                                           .terminal = options.terminal,
-                                           .trace = options.trace}));
+  const auto lower = [&] {
+    return LowerToProgram(*compilation.module, {.plan = plan,
+                                                .allow_library_calls = !options.runnable,
+                                                .jobs = JobsOf(options),
+                                                .terminal = options.terminal,
+                                                .trace = options.trace});
+  };
+  HLOKIT_ASSIGN_OR_RETURN(compilation.program, lower());
+  if (const std::optional<int64_t> limit = options.passes.memory_limit;
+      limit && plan.cuts_for_speed) {
+    HLOKIT_ASSIGN_OR_RETURN(const BufferAssignment buffers, AssignBuffers(compilation.program));
+    if (buffers.temp_bytes() > *limit) {
+      plan.cuts_for_speed = false;
+      HLOKIT_ASSIGN_OR_RETURN(compilation.program, lower());
+    }
+  }
   HLOKIT_RETURN_IF_ERROR(options.dumper.Dump(
       "kernels.txt", [&] { return PrintKernels(compilation.program.plans, plan); }));
   return options.dumper.Dump("plan.txt",

@@ -4,6 +4,7 @@
 // memory, so that the epilogue is emitted once and stores contiguously.
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <vector>
 
@@ -124,6 +125,11 @@ class OperandTile {
                                 chunk.OrZero(builder_.Bits(kS32, kChunkBytes)));
     }
     for (Value& value : chunk.values) value = chunk.OrZero(Convert(value, schedule_.type));
+    // The tensor cores drop the low bits of a tf32, which may be all that makes it a NaN.
+    if (schedule_.type == kF32) {
+      for (Value& value : chunk.values)
+        value = Select(NotEqual(value, value), value.Real(NAN), value);
+    }
     builder_.Store(target, chunk.values);
   }
 

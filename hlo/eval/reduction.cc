@@ -49,8 +49,7 @@ class Reduction {
   }
 
   // Each result along a line reduces the elements up to its own. The line goes from `at` in steps
-  // of
-  // `stride`, which is negative if it goes backwards.
+  // of `stride`, which is negative if it goes backwards.
   void Accumulate(int64_t at, int64_t stride, int64_t length) {
     const ElementType type = results_[0].type();
     double sum = is_float_sum_ ? ToReal(type, initial_[0]) : 0;

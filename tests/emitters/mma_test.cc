@@ -139,6 +139,24 @@ TEST_CASE("f32 keeps all its bits unless tf32 is asked for, and an old GPU has n
   CHECK_FALSE(uses_them("f16", "", 75));
 }
 
+TEST_CASE("A NaN stays one in tf32, whatever its payload") {
+  CheckKernels(
+      "body { bits = u32[16,16] broadcast(u32[] constant(2139095041)), dimensions={} x = "
+      "f32[16,16] bitcast-convert(bits) "
+      "y = f32[16,16] parameter(0) z = f32[16,16] dot(x, abs(y)), lhs_contracting_dims={1}, "
+      "rhs_contracting_dims={0}, algorithm=dot_tf32_tf32_f32 }");
+}
+
+TEST_CASE("Products of integers and of complex numbers are split too") {
+  const auto [operand, result] =
+      GENERATE(table<const char*, const char*>({{"s8", "s32"}, {"u8", "u8"}, {"c64", "c64"}}));
+  CHECK(LaunchCount(CheckKernels(
+            Substitute("body { x = $0[16,1000] parameter(0) y = $0[1000,24] parameter(1) z = "
+                       "$1[16,24] dot(x, y), lhs_contracting_dims={1}, rhs_contracting_dims={0} }",
+                       operand, result),
+            {.tolerance = {1e-4, 1e-4}})) == 2);
+}
+
 TEST_CASE("A product with few tiles and many steps is split") {
   const char* type = GENERATE("bf16", "f32");
   const char* text = GENERATE(

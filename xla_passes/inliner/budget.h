@@ -32,6 +32,8 @@ struct PlanOptions {
   // Only `split-fusions` reads this.
   SplitFor split_for = SplitFor::kHlokit;
   GpuTarget target;
+  // Whether a plan may store more than the budgets call for, where that is quicker.
+  bool cuts_for_speed = true;
 };
 
 // The most that the kernels of a fusion with that unfused cost may cost.

@@ -126,7 +126,8 @@ absl::StatusOr<FusionPlan> Plan(const Instruction& fusion, const PlanOptions& op
   NumberSortedElements(*plan.flat);
   std::vector<const Instruction*> stored =
       SplitLongReductions(*plan.flat, options.target, approach.stragglers);
-  std::ranges::copy(SplitLongProducts(*plan.flat, options.target), std::back_inserter(stored));
+  if (options.cuts_for_speed)
+    std::ranges::copy(SplitLongProducts(*plan.flat, options.target), std::back_inserter(stored));
   std::ranges::copy_if(plan.flat->entry()->instructions(), std::back_inserter(stored),
                        [&](const Instruction* fold) {
                          return HasSteps(*fold) && approach.stragglers.contains(fold->name()) &&
@@ -218,7 +219,7 @@ class PlanChooser {
 
 absl::StatusOr<FusionPlan> PlanFusion(const Instruction& fusion, const PlanOptions& options) {
   HLOKIT_ASSIGN_OR_RETURN(FusionPlan plan, Plan(fusion, options, {}));
-  if (options.inline_policy != InlinePolicy::kBounded) return plan;
+  if (options.inline_policy != InlinePolicy::kBounded || !options.cuts_for_speed) return plan;
   return PlanChooser(fusion, options, std::move(plan)).Run();
 }
 

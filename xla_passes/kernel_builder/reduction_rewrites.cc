@@ -209,7 +209,7 @@ Instruction* ComputeIn(ElementType type, Instruction& instruction) {
 
 // Into how many parts to split the steps of `instruction`; 1 or less if it is fine as it is.
 int64_t WantedParts(const Instruction& instruction, const GpuTarget& target) {
-  if (!IsContraction(instruction) || !IsFloat(AccumulatorType(instruction))) return 1;
+  if (!IsContraction(instruction) || AccumulatorType(instruction) == ElementType::kPred) return 1;
   const TiledProduct product(instruction);
   if (instruction.shape().element_count() == 0 || !product.IsWorthTiles()) return 1;
   const int64_t most =

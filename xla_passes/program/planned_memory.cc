@@ -49,14 +49,17 @@ MemoryProfile ProfileMemory(const Module& module, const PlanOptions& options,
 }
 
 MemoryEstimator PlannedMemoryEstimator(const PlanOptions& options, std::optional<int64_t> limit) {
-  return [options, limit](std::unique_ptr<Module> candidate) {
+  // A compile gives up its cuts for speed before it refuses a limit.
+  PlanOptions frugal = options;
+  frugal.cuts_for_speed = false;
+  return [frugal, limit](std::unique_ptr<Module> candidate) {
     ExpandOps(*candidate);
     if (std::vector<Remark> ignored; !candidate->is_scheduled()) {
       EliminateDeadCode(*candidate);
       Fuse(*candidate, ignored);
       ScheduleForMemory(*candidate, ignored);
     }
-    return ProfileMemory(*candidate, options, limit);
+    return ProfileMemory(*candidate, frugal, limit);
   };
 }
 

@@ -9,10 +9,8 @@ namespace hlokit {
 std::vector<Remark> RunOrFail(Module& module, const std::vector<std::string>& passes,
                               std::optional<int64_t> memory_limit,
                               const MemoryEstimator& estimator) {
-  return ValueOf(
-             RunPasses(
-                 module, ValueOf(PassesNamed(passes)),
-                 {.plan = kFewestCuts, .memory_limit = memory_limit, .estimate_memory = estimator}))
+  return ValueOf(RunPasses(module, ValueOf(PassesNamed(passes)),
+                           {.memory_limit = memory_limit, .estimate_memory = estimator}))
       .remarks;
 }
 

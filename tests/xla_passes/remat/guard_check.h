@@ -14,8 +14,8 @@
 namespace hlokit {
 
 // The models here have arrays of a few KiB, so the cuts that the planner makes for speed would
-// outweigh what the guard saves. With slow launches it makes none.
-inline constexpr PlanOptions kFewestCuts = {.target = {.launch_seconds = 1}};
+// outweigh what the guard saves.
+inline constexpr PlanOptions kFewestCuts = {.cuts_for_speed = false};
 
 // As `hlo-opt --passes` would. Returns the remarks.
 std::vector<Remark> RunOrFail(Module& module, const std::vector<std::string>& passes,

@@ -108,7 +108,7 @@ TEST_CASE("any limit that the guard meets unasked is met when asked") {
     CHECK(MemoryAfter(*module, "remat-cse", limit).temp_bytes <= limit);
     RunOrFail(*module, {"simplify"});
     CheckPass(*module, [limit](Module& same) {
-      GuardOrFail(same, limit, PlannedMemoryEstimator(kFewestCuts, limit));
+      GuardOrFail(same, limit, PlannedMemoryEstimator({}, limit));
     });
 
     // The same holds by the estimate for other compilers.

@@ -104,8 +104,7 @@ TEST_CASE("a memory limit trades memory for work") {
     CAPTURE(limit);
     CHECK(MemoryAfter(*module, "remat-cse", limit).temp_bytes <= limit);
     const auto limited = module->Clone();
-    RunOrFail(*limited, {"simplify", "remat-cse"}, limit,
-              PlannedMemoryEstimator(kFewestCuts, limit));
+    RunOrFail(*limited, {"simplify", "remat-cse"}, limit, PlannedMemoryEstimator({}, limit));
     dots.push_back(CountOf(*limited, Op::kDot));
   }
   CHECK(dots[0] > dots[1]);
@@ -188,7 +187,7 @@ TEST_CASE("a cast stays in its loop if its weight changes, it is offloaded or it
           text, {{"STATE", "(s32[], f32[32,32], f32[4,32])"}, {"NEXT", next}, {"READ", read}}),
       [&](Module& same) {
         const auto most = limit > 0 ? std::optional<int64_t>(limit) : std::nullopt;
-        GuardOrFail(same, most, PlannedMemoryEstimator(kFewestCuts, most));
+        GuardOrFail(same, most, PlannedMemoryEstimator({}, most));
       });
   CHECK(CountWeightCasts(LoopBody(*module)) == (is_hoisted ? 0 : 1));
 }
