@@ -40,6 +40,7 @@ CURVES = [
 STRESS_INSTRUCTIONS = 600
 STRESS_SECONDS = 3
 SLOW_SECONDS = 60
+PRICE_SECONDS = 5e-5
 BINARY_OPS = ["atan2", "divide", "multiply", "power"]
 PRICED_OPS = [*BINARY_OPS, "exponential", "log", "logistic", "sine", "sqrt", "tan", "tanh"]
 
@@ -151,12 +152,14 @@ def prices(bench: Bench) -> Rows:
         file.write_text("\n".join(["body {", *lines, "}"]))
         return float(ours([file], Method(as_written=True, repeat=3))[0]["cpu_s"])
 
-    unit = (seconds("multiply", "f32", 1001) - seconds("multiply", "f32", 1)) / 2000
     for kind, op in itertools.product(("f32", "f64", "c64"), PRICED_OPS):
-        # So few copies are not yet calls.
+        # So few copies are not yet calls, except for the costliest op.
+        if (kind, op) == ("c64", "power"):
+            continue
+
         count = 2 if kind == "c64" else 3
         each = (seconds(op, kind, count) - seconds(op, kind, 1)) / (count - 1)
-        yield {"name": f"{op} {kind}", "ours": {"price": each / unit, "unit_s": unit}}
+        yield {"name": f"{op} {kind}", "ours": {"price": each / PRICE_SECONDS}}
 
 
 def blow_ups(bench: Bench) -> Rows:

@@ -5,8 +5,8 @@
 
 namespace hlokit {
 
-// What code costs LLVM and ptxas to compile. The unit is the time of one f32 addition in a long
-// kernel, which is about 0.05 ms. `benchmarks/compile_time/run prices` measures them anew.
+// What code costs LLVM and ptxas to compile. The unit is 0.05 ms on a Xeon at 2.6 GHz, about what a
+// simple op adds to a typical kernel. `benchmarks/compile_time/run prices` measures them anew.
 
 // An array that a kernel takes, or a value that it keeps for a later kernel.
 inline constexpr double kArrayPrice = 8;
