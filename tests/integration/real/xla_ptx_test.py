@@ -60,17 +60,17 @@ class Fusions(GpuTest):
         self.assertIn("results match", run(RUN_HLO_MODULE, *flags, calls))
 
     def test_triton_checks_the_model_of_the_tensor_cores(self) -> None:
-        """Those kernels are known to be right on hardware."""
+        """Those kernels are known to be right on hardware. Triton pipelines only long sums."""
         for kind, left, right, steps in itertools.product(
-            ("bf16", "f16", "f32"), (0, 1), (0, 1), (96, 104)
+            ("bf16", "f16", "f32"), (0, 1), (0, 1), (512, 528)
         ):
             with self.subTest(kind=kind, left=left, right=right, steps=steps):
-                x, y = (f"128,{steps}" if summed else f"{steps},128" for summed in (left, right))
+                x, y = (f"256,{steps}" if summed else f"{steps},256" for summed in (left, right))
                 text = f"""HloModule product
                     ENTRY main {{
                       x = {kind}[{x}] parameter(0)
                       y = {kind}[{y}] parameter(1)
-                      ROOT z = f32[128,128] dot(x, y),
+                      ROOT z = f32[256,256] dot(x, y),
                         lhs_contracting_dims={{{left}}}, rhs_contracting_dims={{{right}}}
                     }}"""
                 dumps = self.compile_hlo(text, optimize=True, **TRITON)
@@ -79,7 +79,7 @@ class Fusions(GpuTest):
                     self.assertIn(opcode, ptx)
                 # XLA multiplies f32 as tf32.
                 self.check_on_host(
-                    "", text, dumps, f"--abs_error_bound={0.05 if kind == 'f32' else 1e-4}"
+                    "", text, dumps, f"--abs_error_bound={0.2 if kind == 'f32' else 1e-3}"
                 )
 
     def test_give_the_interpreters_results(self) -> None:
