@@ -28,9 +28,14 @@ def mlir_string(text: str) -> str:
     return '"' + re.sub(r'["\\\n\t]', lambda found: f"\\{ord(found[0]):02X}", text) + '"'
 
 
-def backend_config(dumps: Path, name: str) -> str:
-    launch = rf" {re.escape(name)} grid: \[(.*?)\] threads: \[(.*?)\]\s+shared_memory: (\d+)"
-    ((grid, block, shared),) = re.findall(launch, only(dumps, "*thunk_sequence.txt"))
+def launches(dumps: Path) -> list[tuple[str, ...]]:
+    """In the order of their fusions. Equal fusions launch one kernel, named after the first."""
+    launch = r" (\S+) grid: \[(.*?)\] threads: \[(.*?)\]\s+shared_memory: (\d+)"
+    return re.findall(launch, only(dumps, "*thunk_sequence.txt"))
+
+
+def backend_config(dumps: Path, launch: tuple[str, ...]) -> str:
+    name, grid, block, shared = launch
     kernel = re.sub(r"\W", "_", name)
     (ptx,) = {text for f in dumps.glob("*.ptx") if f".entry {kernel}(" in (text := f.read_text())}
     fields = {"name": mlir_string(kernel), "kernel_type": '"ptx"', "kernel_data": mlir_string(ptx)}
@@ -57,15 +62,18 @@ def aliasing(dumps: Path, name: str, operands: list[str]) -> str:
 def with_ptx_calls(dumps: Path) -> str:
     """XLA's final module, with each fusion of its entry replaced by a call of its kernel."""
     text = canonical_text(only(dumps, "*after_optimizations.txt"))
+    instructions = entry_instructions(text)
+    fusions = [i["name"] for i in instructions if i["opcode"] == "fusion"]
+    launch_of = dict(zip(fusions, launches(dumps), strict=True))
     lines = []
-    for instruction in entry_instructions(text):
+    for instruction in instructions:
         line, name, operands = instruction[0], instruction["name"], instruction["operands"]
         if instruction["opcode"] == "fusion":
             line = (
                 f"{line[: instruction.start('opcode')]}custom-call({operands}), "
                 'custom_call_target="__gpu$xla.gpu.ptx", '
                 f"output_to_operand_aliasing={aliasing(dumps, name, operands.split(', '))}, "
-                f"backend_config={backend_config(dumps, name)}"
+                f"backend_config={backend_config(dumps, launch_of[name])}"
             )
         # XLA's kernels pack 4-bit elements, even where the layout does not say so.
         lines.append(re.sub(r"\b(s4\[[\d,]+\]\{[\d,]+)\}", r"\1:E(4)}", line))
